@@ -1,0 +1,3 @@
+from tsbench.cli.main import main
+
+main(prog_name="tsbench")

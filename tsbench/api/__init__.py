@@ -1,0 +1,1 @@
+"""A function per command, and the estimator."""

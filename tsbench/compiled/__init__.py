@@ -1,0 +1,1 @@
+"""What every kernel stands on: cached compilation, vector lanes and threads."""

@@ -1,0 +1,82 @@
+"""Compile with numba, and keep the machine code in the user's cache.
+
+numba's own cache watches one file per function, so it goes stale when a kernel inlines code from another
+file, and it never hits for a closure. This one keys each kernel on every source that it can reach, and
+writes one checksummed file per entry, so that damage or a second process cannot load the wrong code.
+"""
+
+import hashlib
+import pickle
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import compiler, serialize
+from numba.core.caching import NullCache
+from numba.core.runtime import rtsys
+
+from tsbench.progress import log
+from tsbench.storage.atomic import write_atomically
+from tsbench.storage.keys import code_digest, digest
+from tsbench.storage.places import kernel_folder
+
+#: `fastmath` flags that let sums vectorise. They leave out `nnan` and `ninf`, which break infinities.
+REORDER = {"reassoc", "contract", "nsz"}
+
+
+def kernel(function: Callable[..., Any] | None = None, *, variant: str = "", **options: Any) -> Any:
+    """Decorate a function that Python calls: compiled on first use, cached, and free of the GIL.
+
+    A closure passes a `variant` that identifies everything it captures. `options` go to `numba.njit`.
+    """
+    if function is None:
+        return partial(kernel, variant=variant, **options)
+    if variant:
+        # The name becomes the symbol, and two variants must be able to live in one process.
+        function.__qualname__ += f"_{digest(variant)}"
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    dispatcher._cache = _DiskCache(function)
+    return dispatcher
+
+
+def helper(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Decorate a function that only kernels call. It is inlined into them, and cached with them."""
+    if function is None:
+        return partial(helper, **options)
+    settings: Any = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True} | options
+    return numba.njit(error_model="numpy", **settings)(function)
+
+
+@cache
+def _announce() -> None:
+    log.info("Compiling for this machine. Later runs reuse the result.")
+
+
+class _DiskCache(NullCache):
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._module, self._name = function.__module__, function.__qualname__
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        platform = (sys.version, numba.__version__, codegen.magic_tuple(), numba.config.BOUNDSCHECK)
+        key = digest(self._module, self._name, str(signature), code_digest(self._module), platform)
+        return kernel_folder() / key
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        with suppress(OSError):
+            content = self._path(sig, target_context.codegen()).read_bytes()
+            if hashlib.sha256(content[32:]).digest() == content[:32]:
+                rtsys.initialize(target_context)
+                return compiler.CompileResult._rebuild(target_context, *pickle.loads(content[32:]))
+        _announce()
+        return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        if data.library.has_dynamic_globals:  # addresses that hold in this process alone
+            return
+        payload = serialize.dumps(data._reduce())
+        with suppress(OSError):  # a full or read-only cache costs time, and nothing else
+            write_atomically(self._path(sig, data.codegen), hashlib.sha256(payload).digest() + payload)

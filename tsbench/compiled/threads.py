@@ -1,0 +1,57 @@
+"""The one level of parallelism: a shared pool of threads that run kernels without the GIL.
+
+Tasks that run side by side all hand their pieces to the same pool. One large task therefore fills every
+core, and many small ones never oversubscribe them.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
+from numbers import Integral
+from typing import TypeVar
+
+from tsbench.errors import UsageError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+_PREFIX = "tsbench-core"
+
+
+def core_count(jobs: int | None = None) -> int:
+    """How many threads `jobs` asks for. None and -1 mean every core that this process may use."""
+    if jobs is None or jobs == -1:
+        return _available_cores()
+    if not isinstance(jobs, Integral) or jobs < 1:
+        raise UsageError(f"jobs must be a whole number from 1 up, or -1 for all cores, not {jobs!r}.")
+    return int(jobs)
+
+
+@cache
+def _available_cores() -> int:
+    from joblib import cpu_count  # it honours affinity masks and container quotas
+
+    return int(cpu_count())
+
+
+@cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """`process` is part of the key because a forked child inherits a pool without its threads."""
+    return ThreadPoolExecutor(threads, thread_name_prefix=_PREFIX)
+
+
+def thread_map(
+    work: Callable[[Item], Result], items: Iterable[Item], jobs: int | None = None
+) -> list[Result]:
+    """`work` of each item, in order. An error or Ctrl-C drops the items not yet begun, so keep each short."""
+    if threading.current_thread().name.startswith(_PREFIX):
+        return [work(item) for item in items]
+    pool = _pool(core_count(jobs), os.getpid())
+    futures = [pool.submit(work, item) for item in items]
+    try:
+        return [future.result() for future in futures]
+    except BaseException as error:
+        running = [future for future in futures if not future.cancel()]
+        wait(running, timeout=1 if isinstance(error, KeyboardInterrupt) else None)
+        raise

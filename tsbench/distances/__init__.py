@@ -1,0 +1,1 @@
+"""A file per family of distances, the registry, and plug-ins."""

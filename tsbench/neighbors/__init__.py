@@ -1,0 +1,1 @@
+"""Nearest neighbours and distance matrices of arrays, under any distance."""

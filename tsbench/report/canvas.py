@@ -1,0 +1,38 @@
+"""The look of every figure, and how one is saved."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+
+from tsbench.storage.atomic import atomic_file
+
+#: Okabe and Ito's palette, which colour-blind readers can tell apart.
+COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
+MARKERS = "os^Dv<>P"
+
+_STYLE: Any = {
+    "axes.prop_cycle": mpl.cycler(color=COLORS),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "font.size": 9,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,
+    "text.parse_math": False,  # a label with dollar signs stays text
+}
+_NO_DATE = {"pdf": {"CreationDate": None}}
+
+
+@contextmanager
+def figure(stem: Path, size: tuple[float, float], formats: tuple[str, ...] = ("png",)) -> Iterator[Figure]:
+    """Yield a figure of `size` inches to draw on, then save it as `stem` plus each format's suffix."""
+    with mpl.rc_context(_STYLE):
+        canvas = Figure(figsize=size, layout="constrained")
+        yield canvas
+        for suffix in formats:
+            with atomic_file(stem.with_name(f"{stem.name}.{suffix}")) as partial:
+                canvas.savefig(partial, format=suffix, dpi=130, metadata=_NO_DATE.get(suffix))
+            canvas.set_layout_engine("none")  # the first format's layout serves the rest

@@ -1,0 +1,47 @@
+"""A table as readable text, CSV or JSON."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from tsbench.storage.atomic import write_atomically
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
+
+def _as_text(cell: object) -> object:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
+        return "'" + cell
+    return cell
+
+
+def to_csv(table: pd.DataFrame) -> str:
+    safe = table.apply(lambda c: c if pd.api.types.is_numeric_dtype(c) else c.astype(object).map(_as_text))
+    return safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\n")
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    write_atomically(path, to_csv(table))
+
+
+def render(table: pd.DataFrame, table_format: str) -> str:
+    """The text that a command prints for `--format table`, `csv` or `json`."""
+    if table_format == "csv":
+        return to_csv(table).rstrip("\n")
+    if table_format == "json":
+        return table.to_json(orient="records", indent=2, double_precision=15)
+    if table.empty:
+        return "  ".join(map(str, table.columns))
+    return table.astype(object).map(readable).to_string(index=False)
+
+
+def readable(cell: object) -> str:
+    """A cell for people: four significant digits or more, and nothing for a missing value."""
+    if pd.isna(cell):
+        return ""
+    if isinstance(cell, float):
+        return f"{cell:.4g}" if abs(cell) < 100 or abs(cell) >= 1e15 else f"{cell:.2f}".removesuffix(".00")
+    return str(cell)

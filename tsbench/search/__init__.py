@@ -1,0 +1,1 @@
+"""Subsequence search on arrays: windows, the exact scan and index, LSH and Monte Carlo."""

@@ -1,0 +1,1 @@
+"""Atomic writes, locks, cache keys and arrays on disk."""
