@@ -58,11 +58,11 @@ def _announce() -> None:
 
 class _DiskCache(NullCache):
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._module, self._name = function.__module__, function.__qualname__
+        self._code = (function.__module__, function.__qualname__, code_digest(function.__module__))
 
     def _path(self, signature: Any, codegen: Any) -> Path:
         platform = (sys.version, numba.__version__, codegen.magic_tuple(), numba.config.BOUNDSCHECK)
-        key = digest(self._module, self._name, str(signature), code_digest(self._module), platform)
+        key = digest(self._code, str(signature), platform)
         return kernel_folder() / key
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
