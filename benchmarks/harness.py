@@ -1,0 +1,104 @@
+"""What the benchmarks share: timing, the peers' processes, and Markdown output.
+
+This file also runs inside the peers' environments, so it imports only the standard library.
+"""
+
+import os
+import pickle
+import platform
+import subprocess
+import sys
+import time
+import venv
+from collections.abc import Callable, Iterable, Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+
+# The peers' pins conflict with ours, and wildboar's with aeon's.
+ENVIRONMENTS = {
+    "peers": [
+        *("aeon==1.6.0", "numba==0.63.1", "numpy<2.4", "dtaidistance==2.5.1", "tsdistances==0.1.7"),
+        *("tslearn==0.10.0", "stumpy==1.14.1", "faiss-cpu==1.16.1"),
+    ],
+    "wildboar": ["wildboar==1.2.1", "scikit-learn==1.5.2"],
+}
+
+
+def timed(work: Callable[[], Any], budget: float = 0.5) -> tuple[float, Any]:
+    """The best wall time of `work` and its result. It runs once, and again until `budget` seconds pass."""
+    best, began = float("inf"), time.perf_counter()
+    while True:
+        start = time.perf_counter()
+        result = work()
+        end = time.perf_counter()
+        best = min(best, end - start)
+        if end - began >= budget:
+            return best, result
+
+
+def peer_python(environment: str = "peers") -> Path:
+    """The interpreter of a peers' environment, which is installed on first use."""
+    folder = ROOT / f".venv-{environment}"
+    python = folder / ("Scripts" if os.name == "nt" else "bin") / "python"
+    if not (folder / "installed").exists():
+        venv.create(folder, with_pip=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", *ENVIRONMENTS[environment]], check=True)
+        (folder / "installed").touch()
+    return python
+
+
+class Peer:
+    """A process in a peers' environment. `peer("module:function", *args)` calls into `benchmarks/` there."""
+
+    def __init__(self, environment: str = "peers") -> None:
+        self._process: Any = subprocess.Popen(
+            [peer_python(environment), __file__], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
+
+    def __call__(self, function: str, *args: Any) -> Any:
+        pickle.dump((function, args), self._process.stdin)
+        self._process.stdin.flush()
+        return pickle.load(self._process.stdout)
+
+    def __enter__(self) -> "Peer":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._process.stdin.close()
+        self._process.wait()
+
+
+def _serve() -> None:
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a peer prints must stay out of the replies
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
+        function, args = pickle.load(sys.stdin.buffer)
+        module, name = function.split(":")
+        pickle.dump(getattr(import_module(module), name)(*args), replies)
+        replies.flush()
+
+
+def hardware() -> str:
+    from llvmlite import binding
+
+    return f"{os.cpu_count()} cores ({binding.get_host_cpu_name()}), Python {platform.python_version()}"
+
+
+def markdown(rows: Iterable[Mapping[str, object]]) -> str:
+    """A table of rows that have the same keys. Floats get three significant digits."""
+
+    def cell(value: object) -> str:
+        if isinstance(value, float):
+            return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+        return str(value)
+
+    table = list(rows)
+    lines = [list(table[0]), ["---"] * len(table[0]), *([cell(v) for v in row.values()] for row in table)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+if __name__ == "__main__":
+    _serve()
