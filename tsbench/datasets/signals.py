@@ -1,0 +1,67 @@
+"""Recordings for subsequence search, read one record at a time."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from tsbench.errors import unknown_name
+from tsbench.storage.keys import digest
+
+
+@dataclass(frozen=True, eq=False)
+class Channel:
+    """One signal of one record. `values` is a 1-D float array, with NaN at each invalid sample."""
+
+    record: str
+    name: str
+    fs: float | None
+    values: np.ndarray
+    #: The annotated beats: ascending sample numbers at this channel's rate, and the symbol of each.
+    beats: tuple[np.ndarray, np.ndarray] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Signals:
+    """A named set of records. Nothing is decoded until it is asked for, and nothing decoded is kept."""
+
+    name: str
+    #: Cheap to compute, and different whenever the recordings or the way to read them may differ.
+    fingerprint: str
+    #: Each record's name, and the function that reads its channels.
+    readers: Mapping[str, Callable[[], list[Channel]]] = field(repr=False)
+    #: The files behind the records, and the options that they are read with.
+    files: tuple[Path, ...] = field(default=(), repr=False)
+    options: tuple[object, ...] = field(default=(), repr=False)
+    #: When set, each channel is a run of separate segments of this length, and `beats` holds each
+    #: segment's start and class.
+    segment: int | None = None
+
+    @property
+    def records(self) -> tuple[str, ...]:
+        return tuple(self.readers)
+
+    def read(self, record: str) -> list[Channel]:
+        if record not in self.readers:
+            raise unknown_name("record", record, self.readers)
+        return self.readers[record]()
+
+    def channels(self) -> Iterator[Channel]:
+        """Every channel of every record, with one record in memory at a time."""
+        for reader in self.readers.values():
+            yield from reader()
+
+    @cached_property
+    def checksum(self) -> str:
+        """A digest of the content, the same on every machine."""
+        if not self.files:
+            return self.fingerprint
+        return digest(self.records, self.options, [file_sha256(path) for path in self.files])
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
