@@ -1,0 +1,83 @@
+"""Run tasks through joblib, store each as it finishes, and skip those that are stored already."""
+
+from collections.abc import Generator, Iterable
+from contextlib import closing
+
+from tsbench.compiled.threads import core_count
+from tsbench.errors import TsbenchError
+from tsbench.experiments.store import decode, encode, load, save
+from tsbench.experiments.tasks import Failure, Results, Task
+from tsbench.progress import log, progress
+
+Outcome = tuple[str, bytes | Failure]
+
+# Kernels share one pool of threads, so one task can fill every core. Running a few side by side hides
+# their serial parts; more would only take memory.
+_SIDE_BY_SIDE = 8
+
+
+def run_tasks(
+    tasks: Iterable[Task], jobs: int | None = None, scheduler: str | None = None, *, compute: bool = True
+) -> Results:
+    """Every task's tables, from the store or else computed: here, or on the Dask cluster at `scheduler`.
+
+    A task that fails stops no other. Without `compute`, one that is not stored counts as failed.
+    """
+    if jobs is not None:
+        core_count(jobs)  # a bad value is refused once, and not by every task
+    unique = {task.key: task for task in tasks}
+    tables = {key: stored for key in unique if (stored := load(key)) is not None}
+    pending = sorted((task for key, task in unique.items() if key not in tables), key=lambda task: -task.cost)
+    failures = {task.key: Failure(task.name, "no stored result.") for task in pending}
+    if tables and len(unique) > 1:
+        log.info(f"Reusing the stored results of {len(tables)} of {len(unique)} tasks.")
+    if pending and compute:
+        outcomes = _on_cluster(pending, jobs, scheduler) if scheduler else _here(pending, jobs)
+        warned = False
+        with closing(outcomes), progress("Running", len(pending)) as bar:
+            for key, outcome in outcomes:
+                bar.update()
+                if isinstance(outcome, Failure):
+                    failures[key] = outcome
+                    continue
+                del failures[key]
+                tables[key] = decode(outcome)
+                try:
+                    save(key, outcome)
+                except OSError as error:
+                    if not warned:
+                        log.warning(f"Results cannot be stored, so this run cannot be resumed: {error}")
+                    warned = True
+    return Results(
+        {key: tables[key] for key in unique if key in tables},
+        [failures[key] for key in unique if key in failures],
+    )
+
+
+def attempt(task: Task, jobs: int | None) -> Outcome:
+    """A task's key with its encoded tables, or with the reason why there are none."""
+    try:
+        return task.key, encode(task.work(jobs=jobs))
+    except TsbenchError as error:
+        return task.key, Failure(task.name, str(error), error.exit_code)
+    except Exception as error:
+        log.debug(f"{task.name} failed.", exc_info=True)
+        return task.key, Failure(task.name, f"{type(error).__name__}: {error}")
+
+
+def _here(tasks: list[Task], jobs: int | None) -> Generator[Outcome]:
+    from joblib import Parallel, delayed
+
+    for alone in (False, True):
+        group = [task for task in tasks if task.alone == alone]
+        threads = 1 if alone else max(1, min(core_count(jobs), _SIDE_BY_SIDE, len(group)))
+        parallel = Parallel(threads, backend="threading", batch_size=1, return_as="generator_unordered")
+        yield from parallel(delayed(attempt)(task, jobs) for task in group)
+
+
+def _on_cluster(tasks: list[Task], jobs: int | None, scheduler: str) -> Generator[Outcome]:
+    from joblib import Parallel, delayed, parallel_config
+
+    with parallel_config(backend="dask", scheduler_host=scheduler):
+        parallel = Parallel(batch_size=1, return_as="generator_unordered")
+        yield from parallel(delayed(attempt)(task, jobs) for task in tasks)

@@ -1,0 +1,101 @@
+"""A unit of work that is stored once it is done, and what a run of many of them gives."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from tsbench.errors import TsbenchError
+from tsbench.storage.keys import code_digest, digest
+
+Tables = dict[str, pd.DataFrame]
+
+
+@dataclass(frozen=True)
+class Task:
+    """`work(jobs=...)` returns named tables, and `key` identifies everything that they depend on.
+
+    `cost` is a rough count of operations: the costliest tasks start first. A task that times itself or
+    needs much memory is `alone`, and no other runs beside it.
+    """
+
+    name: str
+    key: str
+    work: Callable[..., Tables] = field(repr=False, compare=False)
+    cost: float = 1
+    alone: bool = False
+
+
+def make_task(
+    name: str, function: Callable[..., Tables], *args: Any, identity: object, cost: float, alone: bool = False
+) -> Task:
+    """The task that calls `function(*args, jobs=...)`.
+
+    `identity` holds the data's checksum, the parameters and the seed, and the key adds the code that
+    `function` can reach. To run on a cluster, `function` is at module level and `args` can be pickled.
+    """
+    module = function.__module__
+    key = digest(module, function.__qualname__, code_digest(module), identity)
+    return Task(name, key, partial(function, *args), cost, alone)
+
+
+@dataclass(frozen=True)
+class Source:
+    """Data that a report stands on."""
+
+    name: str
+    edition: str
+    checksum: str
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A paper's tasks, the data that they read, and the names of the data that could not be had."""
+
+    tasks: list[Task]
+    sources: list[Source]
+    missing: list[str]
+
+
+@dataclass(frozen=True)
+class Failure:
+    task: str
+    message: str
+    exit_code: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.task}: {self.message}"
+
+
+@dataclass(frozen=True)
+class Results:
+    """The tables of each finished task, by its key and in the order that the tasks were given."""
+
+    finished: dict[str, Tables]
+    failures: list[Failure]
+
+    def table(self, name: str, tasks: Iterable[Task] | None = None) -> pd.DataFrame:
+        """The tables of that name, of all tasks or of some, end to end. It is empty if there are none."""
+        keys = self.finished if tasks is None else dict.fromkeys(task.key for task in tasks)
+        parts = [self.finished[key][name] for key in keys if name in self.finished.get(key, {})]
+        filled = [part for part in parts if len(part)] or parts[:1]
+        return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame()
+
+    def raise_failures(self) -> None:
+        """Call this once the finished tasks' output is written, so that a failure loses nothing."""
+        if self.failures:
+            raise failed(self.failures)
+
+
+def failed(failures: list[Failure]) -> TsbenchError:
+    """One error for many failures. It counts as a wrong call if all of them were."""
+    lines = [str(failure) for failure in failures[:10]]
+    if len(failures) > 10:
+        lines.append(f"and {len(failures) - 10} more.")
+    if len(failures) > 1:
+        lines.insert(0, f"{len(failures)} tasks did not finish. The others' results are kept.")
+    error = TsbenchError("\n  ".join(lines))
+    error.exit_code = min(failure.exit_code for failure in failures)
+    return error
