@@ -1,0 +1,162 @@
+"""The recordings, decoded once into one flat array in the cache, with what names and labels its samples."""
+
+import re
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+
+from tsbench.datasets.signals import Signals
+from tsbench.errors import DataError, TsbenchError
+from tsbench.progress import log, progress
+from tsbench.search.windows import MAX_SAMPLES, Windows, clean, valid_runs, windows_in
+from tsbench.storage.arrays import ArrayWriter, Entry, cached_entry, in_bytes, open_entry
+from tsbench.storage.keys import digest
+from tsbench.storage.places import cache_folder
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Store:
+    """Channels are numbered in the order of reading. Channel i is `samples[offsets[i] : offsets[i + 1]]`."""
+
+    name: str
+    #: Holds this store and every index over it.
+    folder: Path
+    samples: np.ndarray
+    offsets: np.ndarray
+    #: The stretches of valid samples, as rows of (first, last + 1).
+    runs: np.ndarray
+    #: Each channel's record, name and sampling rate (NaN where unknown).
+    records: np.ndarray
+    names: np.ndarray
+    rates: np.ndarray
+    #: The place in `samples` of each annotated beat, ascending, and its position in `symbols`.
+    beats: np.ndarray
+    beat_codes: np.ndarray
+    symbols: np.ndarray
+    #: The length of the separate segments that the channels consist of, if they do.
+    segment: int | None
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    def channel_of(self, ids: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.offsets, ids, side="right") - 1
+
+    def windows(self, length: int, channels: Sequence[int] | np.ndarray | None = None) -> Windows:
+        """The windows of the numbered channels, or of all. It is an error if there is none."""
+        runs, sizes = self.runs, self.sizes
+        if channels is not None:
+            runs, sizes = runs[np.isin(self.channel_of(runs[:, 0]), channels)], sizes[np.asarray(channels)]
+        windows = windows_in(self.samples, runs, length)
+        if not windows.count:
+            longest = int(np.diff(runs).max(initial=0))
+            raise DataError(
+                f"No window of {length:,} samples fits in {self.name}: its longest stretch of valid samples "
+                f"has {longest:,}. Use a shorter length."
+            )
+        if short := int((sizes < length).sum()):
+            log.warning(f"Skipped {short:,} of {len(sizes):,} channels: shorter than {length:,} samples.")
+        return windows
+
+    def index_entry(
+        self,
+        kind: str,
+        windows: Windows,
+        settings: object,
+        build: Callable[[ArrayWriter], Any],
+        *,
+        version: object,
+        size: int,
+        memory: int,
+    ) -> Entry:
+        """The arrays of an index, from the cache. To build them takes `size` bytes of disk and `memory`."""
+        what = f"The {kind} index of {self.name}"
+
+        def checked(writer: ArrayWriter) -> Any:
+            if memory > (free := psutil.virtual_memory().available):
+                raise TsbenchError(
+                    f"{what} needs {in_bytes(memory)} of memory to build, and {in_bytes(free)} is free. "
+                    "Close other programs, or use fewer jobs."
+                )
+            return build(writer)
+
+        return cached_entry(self._place(kind, windows, settings), version, checked, what=what, size=size)
+
+    def existing_entry(self, kind: str, windows: Windows, settings: object, version: object) -> Entry | None:
+        return open_entry(self._place(kind, windows, settings), version)
+
+    def _place(self, kind: str, windows: Windows, settings: object) -> Path:
+        return self.folder / f"{kind}-{windows.length}-{digest(windows.spans, settings)[:12]}"
+
+
+def open_store(signals: Signals) -> Store:
+    """The store of these recordings. Only the first call decodes them, until they change."""
+    slug = re.sub(r"\W+", "-", signals.name, flags=re.ASCII).strip("-")[-40:] or "signals"
+    files = sorted(path.resolve() for path in signals.files)
+    source = digest(signals.name, files[0].parent, repr(signals.options)) if files else signals.fingerprint
+    prefix = f"{slug}-{digest(source)[:8]}"
+    folder = cache_folder("indexes", f"{prefix}-{digest(signals.fingerprint)[:16]}")
+
+    def build(writer: ArrayWriter) -> Any:
+        for earlier in folder.parent.glob(f"{prefix}-*"):  # the same files, before they changed
+            if earlier != folder:
+                shutil.rmtree(earlier, ignore_errors=True)
+        return _decode(signals, writer)
+
+    entry = cached_entry(folder / "samples", FORMAT, build, what=f"The working copy of {signals.name}")
+    text = {key: np.array(entry.facts[key], dtype=object) for key in ("records", "names", "symbols")}
+    return Store(signals.name, folder, segment=signals.segment, **entry.arrays, **text)
+
+
+def _decode(signals: Signals, writer: ArrayWriter) -> dict[str, list[str]]:
+    records, names, rates, offsets = [], [], [], [0]
+    runs, beats, symbols = [], [np.empty(0, np.int64)], [np.empty(0, str)]
+    dtype = None
+    with progress(f"Reading {signals.name}", len(signals.records), "record") as bar:
+        for record in signals.records:
+            for channel in signals.read(record):
+                values = clean(channel.values, f"{record}:{channel.name}")
+                if offsets[-1] + len(values) > MAX_SAMPLES:
+                    raise DataError(f"{signals.name} has over {MAX_SAMPLES:,} samples. Search it in parts.")
+                if dtype == np.float32 and values.dtype == np.float64:
+                    _widen(writer)
+                dtype = values.dtype if dtype is None else np.promote_types(dtype, values.dtype)
+                writer.write("samples", values.astype(dtype, copy=False))
+                runs.append(valid_runs(values, signals.segment) + offsets[-1])
+                if channel.beats is not None:
+                    places, marks = map(np.asarray, channel.beats)
+                    inside = (places >= 0) & (places < len(values))
+                    beats.append(places[inside].astype(np.int64) + offsets[-1])
+                    symbols.append(marks[inside].astype(str))
+                records.append(record)
+                names.append(channel.name)
+                rates.append(channel.fs or np.nan)
+                offsets.append(offsets[-1] + len(values))
+            bar.update()
+    if not records:
+        raise DataError(f"{signals.name} holds no signal.")
+    alphabet, codes = np.unique(np.concatenate(symbols), return_inverse=True)
+    writer.write("offsets", np.array(offsets, np.int64))
+    writer.write("runs", np.vstack(runs))
+    writer.write("rates", np.array(rates, np.float64))
+    writer.write("beats", np.concatenate(beats))
+    writer.write("beat_codes", codes.astype(np.int32))
+    return {"records": records, "names": names, "symbols": alphabet.tolist()}
+
+
+def _widen(writer: ArrayWriter) -> None:
+    """Samples stay in float32 only while every channel comes so."""
+    narrow = (writer.folder / "samples.bin").replace(writer.folder / "narrow")
+    with narrow.open("rb") as file:
+        while len(part := np.fromfile(file, np.float32, 2**22)):
+            writer.write("samples", part.astype(np.float64))
+    narrow.unlink()

@@ -1,0 +1,148 @@
+"""Cache entries made of large arrays: written piece by piece, and read through memory maps.
+
+An entry is a folder of raw array files and a JSON manifest, so nothing in it can run code. The manifest holds
+the format version and a seal of each file. An entry whose seals do not match is built again.
+"""
+
+import atexit
+import errno
+import hashlib
+import json
+import shutil
+import tempfile
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tsbench.errors import TsbenchError
+from tsbench.progress import log
+from tsbench.storage.atomic import ensure_folder
+from tsbench.storage.keys import digest
+
+_MANIFEST = "manifest.json"
+_PROBES, _PROBE_BYTES = 32, 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    folder: Path
+    arrays: dict[str, np.ndarray]
+    #: Whatever the builder returned, through JSON.
+    facts: Any
+
+    @property
+    def size(self) -> int:
+        return sum(array.nbytes for array in self.arrays.values())
+
+
+class ArrayWriter:
+    """Fills an entry. Threads may share it. It writes files, not maps, so a full disk is a plain error."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.layouts: dict[str, tuple[str, tuple[int, ...]]] = {}
+        self._lock = threading.Lock()
+
+    def write(self, name: str, rows: np.ndarray, at: int | None = None) -> None:
+        """Add `rows` to the named array: at its end, or from row `at` on."""
+        rows = np.ascontiguousarray(rows)
+        path = self.folder / f"{name}.bin"
+        with self._lock:
+            self.layouts[name] = (rows.dtype.str, rows.shape[1:])
+            path.touch()
+        with path.open("ab" if at is None else "r+b") as file:
+            if at is not None:
+                file.seek(at * rows[:1].nbytes)
+            file.write(rows.reshape(-1).view(np.uint8).data)
+
+
+def open_entry(folder: Path, version: object) -> Entry | None:
+    """The entry in `folder`, unless it is absent, damaged or of another version."""
+    try:
+        manifest = json.loads((folder / _MANIFEST).read_bytes())
+        if manifest.pop("digest") != digest(manifest) or digest(manifest["version"]) != digest(version):
+            return None
+        arrays = {}
+        for name, (dtype, row, seal) in manifest["arrays"].items():
+            path = folder / f"{name}.bin"
+            if _seal(path) != seal or np.dtype(dtype).kind not in "biuf":
+                return None
+            flat = np.memmap(path, dtype, "r") if seal[0] else np.frombuffer(b"", dtype)
+            arrays[name] = np.asarray(flat).reshape(-1, *row)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return None
+    return Entry(folder, arrays, manifest["facts"])
+
+
+def cached_entry(
+    folder: Path, version: object, build: Callable[[ArrayWriter], Any], *, what: str, size: int = 0
+) -> Entry:
+    """The entry in `folder`, built first if need be. It will take about `size` bytes.
+
+    Where the cache cannot be written, the entry is built in a temporary folder that lasts for this run.
+    """
+
+    def fill(partial: Path) -> None:
+        free = shutil.disk_usage(partial).free
+        if size > free:
+            raise TsbenchError(
+                f"{what} needs {in_bytes(size)} of disk, and {partial.parent} has {in_bytes(free)} free. "
+                "Make room, or set TSBENCH_CACHE to a folder on another disk."
+            )
+        writer = ArrayWriter(partial)
+        facts = build(writer)
+        arrays = {name: (*layout, _seal(partial / f"{name}.bin")) for name, layout in writer.layouts.items()}
+        manifest = {"version": version, "arrays": arrays, "facts": facts}
+        (partial / _MANIFEST).write_text(json.dumps(manifest | {"digest": digest(manifest)}))
+
+    if entry := open_entry(folder, version):
+        return entry
+    if folder.exists():
+        log.info(f"{what} in the cache is damaged or out of date. Building it again.")
+    try:
+        ensure_folder(folder, lambda found: open_entry(found, version) is not None, fill)
+    except OSError as error:
+        if error.errno == errno.ENOSPC:
+            raise TsbenchError(
+                f"{what} does not fit on the disk of {folder.parent}. "
+                "Make room, or set TSBENCH_CACHE to a folder on another disk."
+            ) from error
+        if _can_write(folder.parent):
+            raise
+        log.warning(f"Cannot write to {folder.parent}. {what} will last for this run only.")
+        folder = Path(tempfile.mkdtemp(prefix="tsbench-"))
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        fill(folder)
+    if entry := open_entry(folder, version):
+        return entry
+    raise TsbenchError(f"{what} was removed from {folder} as soon as it was built. Try again.")
+
+
+def in_bytes(size: float) -> str:
+    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.1f} MB"
+
+
+def _can_write(folder: Path) -> bool:
+    try:
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return False
+    return True
+
+
+def _seal(path: Path) -> list[object]:
+    """Size, time of the last write, and a digest of evenly spread pages: all of them, in a small file.
+
+    Reading gigabytes to check them would take longer than the searches that they serve.
+    """
+    status = path.stat()
+    content = hashlib.sha256()
+    with path.open("rb", buffering=0) as file:
+        for place in range(0, status.st_size, max(_PROBE_BYTES, status.st_size // _PROBES)):
+            file.seek(place)
+            content.update(file.read(_PROBE_BYTES))
+    return [status.st_size, status.st_mtime_ns, content.hexdigest()]
