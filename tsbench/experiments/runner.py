@@ -5,11 +5,10 @@ from contextlib import closing
 
 from tsbench.compiled.threads import core_count
 from tsbench.errors import TsbenchError
+from tsbench.experiments.provenance import provenance
 from tsbench.experiments.store import decode, encode, load, save
-from tsbench.experiments.tasks import Failure, Results, Task
+from tsbench.experiments.tasks import Failure, Outcome, Results, Task
 from tsbench.progress import log, progress
-
-Outcome = tuple[str, bytes | Failure]
 
 # Kernels share one pool of threads, so one task can fill every core. Running a few side by side hides
 # their serial parts; more would only take memory.
@@ -32,7 +31,7 @@ def run_tasks(
     if tables and len(unique) > 1:
         log.info(f"Reusing the stored results of {len(tables)} of {len(unique)} tasks.")
     if pending and compute:
-        outcomes = _on_cluster(pending, jobs, scheduler) if scheduler else _here(pending, jobs)
+        outcomes = _outcomes(pending, jobs, scheduler)
         warned = False
         with closing(outcomes), progress("Running", len(pending)) as bar:
             for key, outcome in outcomes:
@@ -54,10 +53,9 @@ def run_tasks(
     )
 
 
-def attempt(task: Task, jobs: int | None) -> Outcome:
-    """A task's key with its encoded tables, or with the reason why there are none."""
+def _attempt(task: Task, jobs: int | None) -> Outcome:
     try:
-        return task.key, encode(task.work(jobs=jobs))
+        return task.key, encode(task.work(jobs=jobs) | {"provenance": provenance()})
     except TsbenchError as error:
         return task.key, Failure(task.name, str(error), error.exit_code)
     except Exception as error:
@@ -65,19 +63,16 @@ def attempt(task: Task, jobs: int | None) -> Outcome:
         return task.key, Failure(task.name, f"{type(error).__name__}: {error}")
 
 
-def _here(tasks: list[Task], jobs: int | None) -> Generator[Outcome]:
+def _outcomes(tasks: list[Task], jobs: int | None, scheduler: str | None) -> Generator[Outcome]:
     from joblib import Parallel, delayed
 
+    if scheduler:
+        from tsbench.experiments.cluster import on_cluster
+
+        yield from on_cluster(_attempt, tasks, jobs, scheduler)
+        return
     for alone in (False, True):
         group = [task for task in tasks if task.alone == alone]
         threads = 1 if alone else max(1, min(core_count(jobs), _SIDE_BY_SIDE, len(group)))
         parallel = Parallel(threads, backend="threading", batch_size=1, return_as="generator_unordered")
-        yield from parallel(delayed(attempt)(task, jobs) for task in group)
-
-
-def _on_cluster(tasks: list[Task], jobs: int | None, scheduler: str) -> Generator[Outcome]:
-    from joblib import Parallel, delayed, parallel_config
-
-    with parallel_config(backend="dask", scheduler_host=scheduler):
-        parallel = Parallel(batch_size=1, return_as="generator_unordered")
-        yield from parallel(delayed(attempt)(task, jobs) for task in tasks)
+        yield from parallel(delayed(_attempt)(task, jobs) for task in group)

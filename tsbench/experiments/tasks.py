@@ -36,9 +36,16 @@ def make_task(
     `identity` holds the data's checksum, the parameters and the seed, and the key adds the code that
     `function` can reach. To run on a cluster, `function` is at module level and `args` can be pickled.
     """
-    module = function.__module__
-    key = digest(module, function.__qualname__, code_digest(module), identity)
-    return Task(name, key, partial(function, *args), cost, alone)
+    code = code_digest(function.__module__)
+    key = digest(function.__module__, function.__qualname__, code, identity)
+    return Task(name, key, partial(_call, code, function, *args), cost, alone)
+
+
+def _call(code: str, function: Callable[..., Tables], *args: Any, jobs: int | None) -> Tables:
+    """The result is stored under a key that names the code, so a worker must not run any other."""
+    if code_digest(function.__module__) != code:
+        raise TsbenchError("the worker has another version of tsbench. Install the same on every machine.")
+    return function(*args, jobs=jobs)
 
 
 @dataclass(frozen=True)
@@ -67,6 +74,10 @@ class Failure:
 
     def __str__(self) -> str:
         return f"{self.task}: {self.message}"
+
+
+#: A task's key, with its encoded tables or the reason why there are none.
+Outcome = tuple[str, bytes | Failure]
 
 
 @dataclass(frozen=True)
