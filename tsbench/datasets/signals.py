@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -65,3 +66,13 @@ class Signals:
 def file_sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def distinct_names(names: list[str]) -> list[str]:
+    """Names that tell channels apart: a nameless one gets its position, and a repeat gets `-2`, `-3`."""
+    taken: dict[str, None] = {}
+    for position, given in enumerate(names):
+        base = given.strip() or str(position)
+        options = (base if number == 1 else f"{base}-{number}" for number in count(1))
+        taken[next(name for name in options if name not in taken)] = None
+    return list(taken)

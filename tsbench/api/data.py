@@ -1,0 +1,200 @@
+"""List, describe and fetch data, and look after the cache."""
+
+import os
+import re
+import shutil
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tsbench.datasets import catalogue
+from tsbench.datasets.download import download_database, download_dataset
+from tsbench.datasets.locations import Folder, MissingData, download_folder, locate_database, locate_dataset
+from tsbench.datasets.lookup import load_dataset, load_split
+from tsbench.datasets.recordings import GENERATED, NAMES, SAMPLE, load_signals, read_queries
+from tsbench.datasets.splits import holds_dataset
+from tsbench.errors import unknown_name
+from tsbench.storage.places import bundled, cache_folder, kernel_folder
+
+__all__ = [
+    "cache_usage",
+    "clear_cache",
+    "data_info",
+    "fetch_data",
+    "list_data",
+    "load_dataset",
+    "load_signals",
+    "load_split",
+    "read_queries",
+]
+
+_SIZES = ("n_train", "n_test", "classes", "length")
+_KEYED = re.compile(r"\.?([0-9a-f]{32}|[\w-]+-[0-9a-f]{8}-[0-9a-f]{16})(\.npz)?(\.lock|\.partial-\w+)?")
+
+
+def list_data(*, data_dir: Folder = None) -> pd.DataFrame:
+    """Every name that tsbench knows, and where its data is found: a download if nowhere nearer."""
+    rows: list[dict[str, Any]] = []
+    for entry in catalogue.entries():
+        files = locate_dataset(entry, "2018", data_dir)
+        sizes = {size: getattr(entry, size) for size in _SIZES}
+        where = _where(files[0] if files else None)
+        rows.append(
+            {"name": entry.name, "kind": entry.kind, **sizes, "paper": bool(entry.paper_name), "where": where}
+        )
+    places = {d.name: _where(locate_database(d, data_dir)) for d in catalogue.DATABASES}
+    places |= {SAMPLE: "bundled"} | dict.fromkeys(GENERATED, "generated")
+    rows += [{"name": n, "kind": "Recordings", "paper": n != SAMPLE, "where": w} for n, w in places.items()]
+    return pd.DataFrame(rows).astype(dict.fromkeys(_SIZES, "Int64"))
+
+
+def _where(path: object) -> str:
+    if not isinstance(path, Path):
+        return "download"
+    if path.is_relative_to(bundled("data", "samples")):
+        return "bundled"
+    return "cache" if path.is_relative_to(download_folder()) else "data folder"
+
+
+def fetch_data(
+    names: str | Iterable[str], *, data_dir: Folder = None, offline: bool | None = None
+) -> pd.DataFrame:
+    """Download whichever of these are not on this machine. One failure does not stop the others.
+
+    "paper", "samples" and "all" stand for groups of the UCR archive's datasets.
+    """
+    wanted = catalogue.expand([names] if isinstance(names, str) else names)
+    for name in wanted:
+        if not (catalogue.find_entry(name) or catalogue.find_database(name) or name.lower() in NAMES):
+            raise unknown_name("dataset", name, [*NAMES, *(entry.name for entry in catalogue.entries())])
+    rows, failures = [], {}
+    for name in wanted:
+        try:
+            rows.append((name, _fetch(name, data_dir, offline)))
+        except MissingData as error:
+            failures[name] = error
+    if failures:
+        first, *others = failures
+        raise MissingData(f"{failures[first]}" + (f" Also missing: {', '.join(others)}." if others else ""))
+    return pd.DataFrame(rows, columns=["name", "folder"])
+
+
+def _fetch(name: str, data_dir: Folder, offline: bool | None) -> str:
+    if entry := catalogue.find_entry(name):
+        return str((locate_dataset(entry, "2018", data_dir) or download_dataset(entry, offline))[0].parent)
+    if database := catalogue.find_database(name):
+        return str(locate_database(database, data_dir) or download_database(database, offline))
+    return str(bundled("data", "samples", SAMPLE)) if name.lower() == SAMPLE else "generated when used"
+
+
+def data_info(
+    name: str | os.PathLike[str],
+    *,
+    labelled: bool | None = None,
+    label_column: int | str | None = None,
+    fs: float | None = None,
+    skip_rows: int = 0,
+    data_dir: Folder = None,
+    offline: bool | None = None,
+) -> pd.DataFrame:
+    """What tsbench reads from a name or a path: a row for a dataset, or a row for each recorded channel.
+
+    A table is taken for recordings unless it is `labelled`, has a `label_column`, or is one of a pair.
+    """
+    text = os.fspath(name)
+    entry, path = catalogue.find_entry(text), Path(text).expanduser()
+    if entry and not locate_dataset(entry, "2018", data_dir):
+        sizes = {size: getattr(entry, size) for size in _SIZES}
+        return pd.DataFrame([{"dataset": entry.name, **sizes, "donor": entry.donor, "where": "download"}])
+    if not (
+        entry or path.exists() or path.suffix or path.name != text or text.lower().split(":")[0] in NAMES
+    ):
+        labelled = not catalogue.find_database(text) and not Path(f"{path}.hea").exists()
+    if labelled or (labelled is None and (entry or label_column is not None or holds_dataset(path))):
+        data = load_dataset(name, label_column=label_column, data_dir=data_dir, offline=offline)
+        row = {
+            "dataset": data.name,
+            "n_train": len(data.train),
+            "n_test": len(data.test),
+            "classes": len({*data.train_labels, *data.test_labels}),
+            "length": data.length,
+            "shortest": min(int((~np.isnan(split)).sum(axis=1).min()) for split in (data.train, data.test)),
+            "gaps": data.gaps,
+            "checksum": data.checksum,
+        }
+        return pd.DataFrame([row | ({"donor": entry.donor} if entry else {})])
+    signals = load_signals(name, fs=fs, skip_rows=skip_rows, data_dir=data_dir, offline=offline)
+    rows = [
+        {
+            "record": channel.record,
+            "channel": channel.name,
+            "fs": channel.fs,
+            "samples": len(channel.values),
+            "seconds": channel.fs and len(channel.values) / channel.fs,
+            "invalid": int(np.isnan(channel.values).sum()),
+            "beats": _beat_counts(channel.beats[1]) if channel.beats else "",
+        }
+        for channel in signals.channels()
+    ]
+    return pd.DataFrame(rows)
+
+
+def _beat_counts(symbols: np.ndarray) -> str:
+    return " ".join(f"{symbol}:{count}" for symbol, count in Counter(symbols.tolist()).most_common())
+
+
+def _cache_parts() -> dict[str, Path]:
+    return {
+        "indexes": cache_folder("indexes"),
+        "results": cache_folder("results"),
+        "parsed": cache_folder("parsed"),
+        "kernels": kernel_folder(),
+        "downloads": download_folder(),
+    }
+
+
+def cache_usage() -> pd.DataFrame:
+    """The size of each part of the cache."""
+    rows = [(part, _megabytes(folder), str(folder)) for part, folder in _cache_parts().items()]
+    return pd.DataFrame(rows, columns=["part", "megabytes", "folder"])
+
+
+def _megabytes(folder: Path) -> float:
+    total = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(FileNotFoundError):  # another run has just moved it
+                total += Path(parent, name).lstat().st_size
+    return round(total / 1e6, 1)
+
+
+def clear_cache(parts: str | Iterable[str] = "indexes") -> pd.DataFrame:
+    """Delete parts of the cache, and say how much that freed. Each is made again when it is next needed."""
+    folders = _cache_parts()
+    wanted = [parts] if isinstance(parts, str) else list(parts)
+    for part in wanted:
+        if part not in (*folders, "all"):
+            raise unknown_name("part of the cache", part, [*folders, "all"])
+    rows = []
+    for part in folders if "all" in wanted else dict.fromkeys(wanted):
+        before = _megabytes(folders[part])
+        for entry in _entries(part, folders[part]):
+            if entry.is_dir() and not entry.is_symlink():
+                shutil.rmtree(entry)
+            else:
+                entry.unlink(missing_ok=True)
+        rows.append((part, round(before - _megabytes(folders[part]), 1), str(folders[part])))
+    return pd.DataFrame(rows, columns=["part", "megabytes_freed", "folder"])
+
+
+def _entries(part: str, folder: Path) -> list[Path]:
+    """What tsbench put in a folder, known by name: `$TSBENCH_CACHE` may point at one that holds more."""
+    if part == "downloads":
+        datasets = [folder / "ucr" / entry.name for entry in catalogue.entries()]
+        return datasets + [folder / database.folder for database in catalogue.DATABASES]
+    return [path for path in folder.glob("*") if _KEYED.fullmatch(path.name)]

@@ -1,0 +1,301 @@
+"""Recognise how a table of numbers is written: separator, decimal mark, title, header and units.
+
+Every text reader goes through this module. Where two readings are plausible it raises, and never guesses.
+"""
+
+import csv
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from tsbench.errors import DataError
+
+LABEL_NAME = re.compile(r"(class|target|category)?[ _.]?(labels?|class(es|val)?|target|category)", re.I)
+ID_NAME = re.compile(
+    r"|unnamed: ?\d+(\.\d+)?|#|n[or]\.?|idx|(\w+[ _.])?(id|index)"
+    r"|(row|sample|frame|series|record|subject|patient|participant)[ _.]?(#|id|n[or]\.?|num(ber)?|names?)?",
+    re.I,
+)
+TIME_NAME = re.compile(r"(elapsed[ _.]?|date[ _.]?)?time(stamps?|s)?|elapsed|date|(milli)?sec(ond)?s?", re.I)
+
+_MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "null", "?", "-"})
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|[mkµμun]?(s|v|a|g|m|n|hz|pa)|sec(ond)?s?|min|h|mmhg|bpm|%|°?c|deg|a\.?u\.?|nu|adu|units?"
+    r"|m/s\S*|(hh:)?mm:ss\S*",
+    re.I,
+)
+_COMMA_NUMBER = re.compile(r"[+\-−]?(\d[\d. \xa0\u202f]*)?,\d+([eE][+-]?\d+)?")
+_POINT_NUMBER = re.compile(r"[+\-−]?[\d,]*\.\d+([eE][+-]?\d+)?")
+_THOUSANDS = re.compile(r"[+\-−]?[1-9]\d{0,2},\d{3}")
+_DIGITS_COMMA_DIGITS = re.compile(r"([+-]?\d+)(?:,(\d+)([eE][+-]?\d+)?)?")
+_SWAP_MARKS = str.maketrans(",.", ".,")
+#: How many lines may stand above the data.
+_PREAMBLE = 200
+
+Line = tuple[int, str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    #: None stands for any run of spaces and tabs.
+    separator: str | None
+    decimal_comma: bool = False
+    quote: str = '"'
+    #: The number of the first line of data, from 1.
+    start: int = 1
+    names: tuple[str, ...] = ()
+    units: tuple[str, ...] = ()
+    #: The columns that hold text in most of the lines examined.
+    text_columns: tuple[int, ...] = ()
+
+    def split(self, line: str) -> list[str]:
+        if self.quote not in line:
+            return line.split(self.separator)
+        if self.separator is None:
+            line = line.strip().replace("\t", " ")
+        cells = csv.reader(
+            [line], delimiter=self.separator or " ", quotechar=self.quote, skipinitialspace=True
+        )
+        return next(cells)
+
+    def with_points(self, text: str) -> str:
+        """Swap commas and points if the decimal mark is a comma. Doing it twice restores the text."""
+        return text.translate(_SWAP_MARKS) if self.decimal_comma else text
+
+    def number(self, cell: str) -> float | None:
+        """A cell's value: NaN if it is missing, and None if it is text."""
+        if "_" in cell:  # Python reads the label 1_2 as twelve
+            return None
+        try:
+            return float(self.with_points(cell).replace("−", "-"))
+        except ValueError:
+            return math.nan if cell.strip().lower() in _MISSING else None
+
+
+def is_ignored(line: str) -> bool:
+    """Blank lines, comments and Markdown fences hold no cells."""
+    return not line.strip() or line.startswith(("# ", "```")) or line.rstrip() == "#"
+
+
+def detect_layout(source: str, lines: list[Line]) -> Layout:
+    """The layout of a table, from its first numbered lines."""
+    filled = [(number, text) for number, text in lines if not is_ignored(text) and text.strip(",; \t")]
+    numeric = [text for _, text in filled if re.search(r"\d", text)]
+    if not numeric:
+        raise DataError(f"{source} holds no numbers. Check that it was saved whole, and is the right file.")
+    # The later lines are the likeliest to be data.
+    later = numeric[len(numeric) // 2 :] if len(numeric) > 4 else numeric[-2:]
+    probes = later[:: -(-len(later) // 7)]
+    layout = Layout(_separator(probes))
+    if layout.separator == "," and _one_column_of_decimal_commas(source, filled, later):
+        layout = Layout(";", decimal_comma=True)
+    elif layout.separator != "," or '"' in probes[-1] + "".join(numeric):
+        layout = replace(layout, decimal_comma=_has_decimal_commas(source, layout, filled, later))
+    body = _Body(layout, [_trimmed(layout.split(text)) for text in probes])
+    start = _first_data_line(source, body, filled)
+    above = [(number, text) for number, text in lines if number < start and text.strip(",; \t")]
+    names, units = _header(source, body, above, start)
+    # Rows of empty cells that follow the header directly are missing samples.
+    start = above[-1][0] + 1 if above else lines[0][0]
+    return replace(layout, start=start, names=names, units=units, text_columns=body.text_columns)
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _separator(probes: list[str]) -> str | None:
+    """The separator that leaves the largest share of cells as numbers."""
+
+    def score(separator: str | None) -> tuple[bool, float]:
+        layout = Layout(separator)
+        rows = [layout.split(text[:300]) for text in probes]
+        cells = [cell.strip() for row in rows for cell in row]
+        numbers = sum(
+            layout.number(cell) is not None or bool(_COMMA_NUMBER.fullmatch(cell) and " " not in cell)
+            for cell in cells
+        )
+        return numbers > 0 and 2 * sum(len(row) > 1 for row in rows) >= len(rows), numbers / len(cells)
+
+    # Tabs and semicolons seldom occur by chance, but commas and spaces do.
+    text = "".join(probes)
+    for separator in "\t;|":
+        if separator in text and not re.search(
+            rf"[,;]{re.escape(separator)}\S|\d +-?\d+\.\d+ +-?\d", text[:300]
+        ):
+            splits, _ = score(separator)
+            if splits:
+                return separator
+    scores = {separator: score(separator) for separator in (",", ";", None) if (separator or "") in text}
+    best = max(scores, key=scores.__getitem__)
+    # A single column is split by something that it lacks, so that a name with spaces stays whole.
+    return best if scores[best][0] else ";" if "," in text else "\t"
+
+
+def _one_column_of_decimal_commas(source: str, filled: list[Line], later: list[str]) -> bool:
+    """Whether lines such as 12,5 are one number each, and not two whole numbers."""
+    if not all(_DIGITS_COMMA_DIGITS.fullmatch(text.strip()) for text in later):
+        return False
+    matches = [(n, match) for n, text in filled if (match := _DIGITS_COMMA_DIGITS.fullmatch(text.strip()))]
+    above = [text for number, text in filled if number < matches[0][0]]
+    if above and "," in above[-1]:
+        return False
+    pairs = [match for _, match in matches if match[2]]
+    if any(match[1] == "-0" or match[3] or re.match(r"0\d", match[2]) for match in pairs):
+        return True
+    counts_up = len(pairs) > 2 and all(int(b[1]) > int(a[1]) for a, b in pairwise(pairs))
+    # One fraction in ten starts with a zero, so fifty of them without one are not fractions.
+    if counts_up or sum(len(match[2]) > 1 for match in pairs) >= 50:
+        return False
+    if above or any(not match[2] for _, match in matches[1:]):
+        return True
+    number, match = next(pair for pair in matches if pair[1][2])
+    raise DataError(
+        f"{source}, line {number}: {match[0]!r} may be one number with a decimal comma, or two numbers. "
+        "Add a first line that names the column, or both columns."
+    )
+
+
+def _has_decimal_commas(source: str, layout: Layout, filled: list[Line], later: list[str]) -> bool:
+    marked = [(number, text) for number, text in filled if "," in text]
+    cells = [(number, cell.strip()) for number, text in marked[-50:] for cell in layout.split(text)[:200]]
+    commas = [(number, cell) for number, cell in cells if _COMMA_NUMBER.fullmatch(cell)]
+    if not commas:
+        return False
+    points = sum(bool(_POINT_NUMBER.fullmatch(c.strip())) for t in later[-50:] for c in layout.split(t)[:200])
+    if points > len(commas):
+        return False
+    if layout.separator != ";" and all(_THOUSANDS.fullmatch(cell) for _, cell in commas):
+        number, cell = commas[0]
+        raise DataError(
+            f"{source}, line {number}: the comma in {cell!r} may mark decimals or thousands. "
+            "Save the numbers with decimal points and no thousands marks."
+        )
+    return True
+
+
+class _Body:
+    """What the rows of data look like, judged from a few of them."""
+
+    def __init__(self, layout: Layout, rows: list[list[str]]) -> None:
+        self.layout = layout
+        words = [[j for j, cell in enumerate(row) if layout.number(cell) is None] for row in rows]
+        # In a very short file, the header is among the rows. It has more text than the last row.
+        data = [i for i, row in enumerate(rows) if len(words[i]) <= max(len(words[-1]), len(row) // 4)]
+        self.rows = [rows[i] for i in data]
+        self.width = max(map(len, self.rows))
+        counts = Counter(j for i in data for j in words[i])
+        self.text_columns = tuple(sorted(j for j, count in counts.items() if 2 * count > len(data)))
+
+    def is_heading(self, cells: list[str]) -> bool:
+        """Whether a line has words where the data has numbers, or only a name and a value."""
+        number = self.layout.number
+        words = [j for j, cell in enumerate(cells) if number(cell) is None and _is_wording(cell)]
+        numbers = [cell for cell in cells if (value := number(cell)) is not None and not math.isnan(value)]
+        if not words:
+            return False
+        if not numbers:
+            return len(cells) < self.width or any(j not in self.text_columns for j in words)
+        misplaced = sum(j not in self.text_columns for j in words)
+        return misplaced >= len(numbers) or (words == [0] and len(cells) == 2 and self.width > 4)
+
+
+def _is_wording(cell: str) -> bool:
+    """Text with letters. A damaged number or a spreadsheet's error is not a column's name."""
+    return bool(re.search(r"[^\W\d_]", cell)) and not re.fullmatch(r"#[A-Z/0]+[!?]", cell)
+
+
+def _first_data_line(source: str, body: _Body, filled: list[Line]) -> int:
+    first = None
+    for i, (number, text) in enumerate(filled[:_PREAMBLE]):
+        cells = _trimmed(body.layout.split(text))
+        if body.is_heading(cells):
+            # One word after a line of numbers is a damaged row, unless that line is a lone setting.
+            if first is not None and len(cells) < min(2, body.width):
+                break
+            first = None
+        elif first is None and _is_numbered_header(source, number, cells, body, filled[i + 1 : i + 9]):
+            continue
+        else:
+            first = first or number
+            if len(cells) > 2 or len(cells) >= body.width or not re.search(r"[^\W\d]", text):
+                break
+    if first is None:
+        raise DataError(f"{source} has no rows of numbers in its first {_PREAMBLE} lines.")
+    return first
+
+
+def _is_numbered_header(source: str, line: int, cells: list[str], body: _Body, below: list[Line]) -> bool:
+    """Whether a line of numbers names the columns, as pandas' `0,1,2` or `label,400.5,401` does."""
+    number = body.layout.number
+    words = {j: cell for j, cell in enumerate(cells) if not cell or number(cell) is None}
+    rest = [cell for j, cell in enumerate(cells) if j not in words]
+    first = rest[0] if rest else ""
+    counting = first in ("0", "1") and all(cell == str(int(first) + i) for i, cell in enumerate(rest))
+    known = any(w and p.fullmatch(w) for w in words.values() for p in (LABEL_NAME, ID_NAME, TIME_NAME))
+    if not below or len(cells) < max(2, body.width - 1) or not (counting or known):
+        return False
+    rows = [_trimmed(body.layout.split(text)) for _, text in below]
+    if any(word and row[j : j + 1] == [word] for j, word in words.items() for row in rows):
+        return False  # it recurs, so it is a label
+    if known or (words and any(not word or j not in body.text_columns for j, word in words.items())):
+        return True
+    if body.is_heading(rows[0]):
+        return False
+    times = [number(row[0]) or 0 for row in rows[:2] if row]
+    if not words and len(times) == 2 and first == "0" and 0 < 1.6 * times[0] < times[1] < 2.5 * times[0]:
+        return len(rest) >= 16  # a time or an index starts from 0 on this line
+    decimals = [not re.fullmatch(r"[+-]?\d*", cell) for row in rows for cell in row[:50] if number(cell)]
+    if len(rest) >= 16 or (2 * sum(decimals) >= len(decimals) > 0 and (first == "0" or len(rest) >= 6)):
+        return True
+    if first == "0" and not words:
+        raise DataError(
+            f"{source}, line {line}: {', '.join(cells)} may be column numbers or data. "
+            "If it is a header, remove it or use names; if it is data, write its 0 as 0.0."
+        )
+    return False
+
+
+def _header(source: str, body: _Body, above: list[Line], start: int) -> tuple[tuple[str, ...], ...]:
+    """The columns' names and units, from the lines above the data."""
+    layout, width = body.layout, body.width
+    rows = []
+    for number, text in above[-3:]:
+        text = text.removeprefix("# ")
+        cells = _trimmed(layout.split(text))
+        if layout.separator is None and len(cells) > width:
+            cells = re.split(r"\s{2,}|\t", text.strip())
+        if len(cells) == width - 1 and _has_row_names(body):
+            cells = ["", *cells]  # R leaves the column of row names out of the header
+        fits = len(cells) == width or (len(cells) > width and layout.separator is not None)
+        if fits and not text.startswith(("```", "sep=")):
+            rows.append([cell.strip("'") for cell in cells])
+        elif rows and 2 * len(cells) >= width and _are_units(cells):
+            rows.append(cells + [""] * (width - len(cells)))
+        elif not rows and number == start - 1 and len(cells) > 1 and layout.separator is not None:
+            if not is_ignored(above[-1][1]) and all(layout.number(cell) is None for cell in cells):
+                raise DataError(
+                    f"{source}, line {number} names {len(cells)} columns, but the rows below have {width}. "
+                    "Name every column or remove the line, and check that no number holds the separator."
+                )
+    if not rows:
+        return (), ()
+    units = rows.pop() if len(rows) > 1 and _are_units(rows[-1]) else []
+    # Of a title, group names and column names, the last has the most cells that differ.
+    names = max(reversed(rows), key=lambda cells: len(set(cells) - {""}))
+    return tuple(names), tuple(units)
+
+
+def _are_units(cells: list[str]) -> bool:
+    filled = [cell for cell in cells if cell.strip("-")]
+    return 2 * sum(bool(_UNIT.fullmatch(cell.strip("'"))) for cell in filled) > len(filled)
+
+
+def _has_row_names(body: _Body) -> bool:
+    firsts = [row[0] for row in body.rows if row]
+    return len(set(firsts)) == len(firsts) and (0 in body.text_columns or all(map(str.isdigit, firsts)))
