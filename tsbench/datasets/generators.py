@@ -16,7 +16,7 @@ from tsbench.storage.keys import code_digest, digest
 SYN_WINDOWS = 10_000_000
 SYN_LENGTH = 128
 _SYN_RATE = 4096  # samples per unit of t: a window then spans one period of the slowest sine
-_SYN_NOISE = 0.05  # half-width; it puts two windows of equal phase about 4.3 apart, beyond R = 3
+_SYN_NOISE = 0.045  # half-width; it puts two windows of equal phase about 4 apart, beyond R = 3
 
 SHAPE_SEGMENTS = 1_000_000
 SHAPE_LENGTH = 600
@@ -60,7 +60,7 @@ def _generated(
     readers = {}
     for number, first in enumerate(range(0, size, per_record)):
         record = f"{name}{number:03}"
-        readers[record] = partial(make, record, [seed, number], min(per_record, size - first))
+        readers[record] = partial(make, record, [seed, 0, number], min(per_record, size - first))
     return Signals(
         name if size == full_size else f"{name}:{size}",
         digest(name, seed, size, code_digest(__name__)),

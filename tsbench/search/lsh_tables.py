@@ -1,0 +1,189 @@
+"""LSH tables in about 4 bytes a window each.
+
+A table lists every window, sorted by key and then by id. A key's leading bits choose a slot of the directory,
+which points into that list. Its next bits, the tag, fill the bits of an entry that the id leaves free.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tsbench.compiled.kernel import helper, kernel
+from tsbench.search.lsh_hashing import Family
+from tsbench.search.windows import Windows
+
+
+@dataclass(frozen=True)
+class Layout:
+    id_bits: int
+    slot_bits: int
+
+    @classmethod
+    def of(cls, windows: Windows) -> "Layout":
+        """16 to 32 windows share a slot, on average."""
+        id_bits = int(windows.spans[-1, 1]).bit_length()
+        return cls(id_bits, max(0, windows.count.bit_length() - 5))
+
+    @property
+    def directory_size(self) -> int:
+        return 2**self.slot_bits + 1
+
+
+def sort_table(windows: Windows, keys: np.ndarray, scratch: np.ndarray) -> np.ndarray:
+    """Turn one table's keys into its entries, in place, and return its directory.
+
+    `scratch` has a uint64 for each window.
+    """
+    layout = Layout.of(windows)
+    directory = np.empty(layout.directory_size, np.uint32)
+    _pack(keys, windows.spans, layout.id_bits, layout.slot_bits, scratch)
+    scratch.sort()
+    _unpack(scratch, keys, directory)
+    return directory
+
+
+@dataclass(frozen=True, eq=False)
+class LshIndex:
+    windows: Windows
+    #: The distance up to which a neighbour is found with the probability `SUCCESS`.
+    radius: float
+    family: Family
+    #: Each is a row per table.
+    entries: np.ndarray
+    directories: np.ndarray
+
+    @property
+    def size(self) -> int:
+        """Bytes on disk."""
+        return self.entries.nbytes + self.directories.nbytes + self.family.directions.nbytes
+
+    def buckets(self, vectors: np.ndarray) -> np.ndarray:
+        """Where each vector's bucket starts and stops in each table, as (tables, vectors, 2)."""
+        layout = Layout.of(self.windows)
+        bounds = np.empty((self.family.tables, len(vectors), 2), np.int64)
+        keys = self.family.keys(vectors)
+        _look_up(keys, self.entries, self.directories, layout.id_bits, layout.slot_bits, bounds)
+        return bounds
+
+    def members(self, buckets: np.ndarray) -> np.ndarray:
+        """The ids in any of the buckets: each once, ascending."""
+        ids = _gather(buckets, self.entries, Layout.of(self.windows).id_bits)
+        ids.sort()
+        return _distinct(ids)
+
+    def collide(self, buckets: np.ndarray, vectors: np.ndarray, ids: np.ndarray) -> np.ndarray:
+        """For each pair of a vector's number and an id, whether a bucket of that vector holds that id."""
+        return _collide(buckets, vectors, ids, self.entries, Layout.of(self.windows).id_bits)
+
+
+@helper
+def _stamp(key: int, id_bits: int, slot_bits: int) -> int:
+    """The slot in the upper 32 bits, then the tag, then zeros in the place of an id."""
+    return (np.int64(key) >> (id_bits - slot_bits)) << id_bits
+
+
+@kernel
+def _pack(keys: np.ndarray, spans: np.ndarray, id_bits: int, slot_bits: int, packed: np.ndarray) -> None:
+    rank = 0
+    for span in range(len(spans)):
+        first, count = spans[span, 0], spans[span, 1] - spans[span, 0]
+        source, target = keys[rank : rank + count], packed[rank : rank + count]
+        for i in range(count):
+            target[i] = _stamp(source[i], id_bits, slot_bits) | (first + i)
+        rank += count
+
+
+@kernel
+def _unpack(packed: np.ndarray, entries: np.ndarray, directory: np.ndarray) -> None:
+    directory[:] = 0
+    for i in range(len(packed)):
+        entries[i] = np.uint32(packed[i])
+        directory[(packed[i] >> np.uint64(32)) + np.uint64(1)] = i + 1
+    for slot in range(1, len(directory)):
+        directory[slot] = max(directory[slot], directory[slot - 1])
+
+
+@helper
+def _first_from(table: np.ndarray, low: int, high: int, value: int) -> int:
+    while low < high:
+        middle = (low + high) >> 1
+        if table[middle] < value:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@kernel
+def _look_up(
+    keys: np.ndarray,
+    entries: np.ndarray,
+    directories: np.ndarray,
+    id_bits: int,
+    slot_bits: int,
+    bounds: np.ndarray,
+) -> None:
+    # Two passes, so that the first one's cache misses overlap.
+    for table, vector in np.ndindex(keys.shape):
+        slot = _stamp(keys[table, vector], id_bits, slot_bits) >> 32
+        bounds[table, vector, 0], bounds[table, vector, 1] = (
+            directories[table, slot],
+            directories[table, slot + 1],
+        )
+    for table, vector in np.ndindex(keys.shape):
+        tag = _stamp(keys[table, vector], id_bits, slot_bits) & 0xFFFFFFFF
+        low, high = bounds[table, vector, 0], bounds[table, vector, 1]
+        low = _first_from(entries[table], low, high, tag)
+        bounds[table, vector, 0] = low
+        bounds[table, vector, 1] = _first_from(entries[table], low, high, tag + (1 << id_bits))
+
+
+@kernel
+def _gather(buckets: np.ndarray, entries: np.ndarray, id_bits: int) -> np.ndarray:
+    """The ids of each distinct bucket. Copies of one query share many buckets, and those are read once."""
+    distinct = []
+    total = 0
+    for table in range(len(buckets)):
+        seen = {-1}
+        for vector in range(buckets.shape[1]):
+            low, high = buckets[table, vector, 0], buckets[table, vector, 1]
+            if low < high and low not in seen:
+                seen.add(low)
+                distinct.append((table, low, high))
+                total += high - low
+    ids = np.empty(total, np.uint32)
+    mask = np.uint32((1 << id_bits) - 1)
+    for table, low, high in distinct:
+        total -= high - low
+        source, target = entries[table, low:high], ids[total:]
+        for i in range(len(source)):
+            target[i] = source[i] & mask
+    return ids
+
+
+@kernel
+def _distinct(ascending: np.ndarray) -> np.ndarray:
+    ids = np.empty(len(ascending) + 1, np.int64)
+    count, last = 0, -1
+    for value in ascending:
+        ids[count] = value
+        count += value != last
+        last = value
+    return ids[:count]
+
+
+@kernel
+def _collide(
+    buckets: np.ndarray, vectors: np.ndarray, ids: np.ndarray, entries: np.ndarray, id_bits: int
+) -> np.ndarray:
+    found = np.zeros(len(ids), np.bool_)
+    for pair in range(len(ids)):
+        for table in range(len(buckets)):
+            low, high = buckets[table, vectors[pair], 0], buckets[table, vectors[pair], 1]
+            if low < high:
+                entry = (np.int64(entries[table, low]) >> id_bits << id_bits) | ids[pair]
+                place = _first_from(entries[table], low, high, entry)
+                if place < high and entries[table, place] == entry:
+                    found[pair] = True
+                    break
+    return found
