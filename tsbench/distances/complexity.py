@@ -1,0 +1,25 @@
+"""Complexity-invariant distance: the base × max(CE) / min(CE), with CE = √Σ(tᵢ - tᵢ₊₁)² (Batista et al., 2014)."""
+
+import numpy as np
+
+from tsbench.distances.factor import Scaled
+from tsbench.distances.measure import Distance, Formula
+from tsbench.distances.series import Series
+
+
+def _complexity(series: Series) -> np.ndarray:
+    return series.derived("complexity", None, lambda: np.sqrt(np.square(np.diff(series.values)).sum(axis=1)))
+
+
+def _correction(queries: Series, train: Series) -> np.ndarray:
+    """Two constant series have the factor 1. One alone has an infinite factor."""
+    x, y = _complexity(queries)[:, None], _complexity(train)
+    with np.errstate(all="ignore"):
+        return np.fmax(np.maximum(x, y) / np.minimum(x, y), 1)
+
+
+def _cid(base: Formula) -> Scaled:
+    return Scaled(_correction, base)
+
+
+CID = Distance("cid", "Complexity-invariant distance (Batista et al., 2014)", _cid, scales=True)

@@ -1,0 +1,48 @@
+"""The compression rate distances of Vinh and Anh (2015).
+
+CR = E(Q′ - C′) / (min(E(Q′), E(C′)) + ε), CRD = CR^α × ED, and ECRD = (CR^α + 1) × ED.
+"""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from tsbench.distances.entropy import Discretised, difference_entropies
+from tsbench.distances.factor import Scaled
+from tsbench.distances.measure import Distance, Formula
+from tsbench.distances.parameters import Between, Parameter
+from tsbench.distances.series import Series, as_pair
+
+ALPHA = Parameter("alpha", 2.0, Between(0, 40), grid=(0.5, 1.0, 2.0, 3.0, 4.0, 5.0))
+BITS = Parameter("bits", 3, Between(1, 10, whole=True), grid=tuple(range(2, 9)))
+#: The paper's ε, which guards against a division by 0. `epsilon` is the threshold of lcss, a possible base.
+GUARD = Parameter("guard", 1e-4, Between(1e-12))
+
+
+def _rates(queries: Series, train: Series, bits: int, guard: float) -> np.ndarray:
+    x = queries.derived("levels", bits, lambda: Discretised(queries, bits))
+    y = train.derived("levels", bits, lambda: Discretised(train, bits))
+    rates = difference_entropies(x, y)
+    rates /= np.minimum((x.entropies + guard)[:, None], y.entropies + guard)
+    return rates
+
+
+def compression_rates(x: Any, y: Any, bits: int = BITS.default, guard: float = GUARD.default) -> np.ndarray:
+    """CR of each series of `x` with each of `y`."""
+    queries, train = as_pair(x, y)
+    return _rates(queries.resampled(), train.resampled(), BITS.checked(bits), GUARD.checked(guard))
+
+
+def _build(offset: int, base: Formula, bits: int, alpha: float, guard: float) -> Scaled:
+    def factors(queries: Series, train: Series) -> np.ndarray:
+        rates = queries.derived("rates", (id(train), bits, guard), lambda: _rates(queries, train, bits, guard))
+        with np.errstate(over="ignore"):
+            return rates**alpha + offset
+
+    return Scaled(factors, base)
+
+
+_ACCEPTS = (BITS, ALPHA, GUARD)
+CRD = Distance("crd", "Compression rate distance (Vinh and Anh, 2015)", partial(_build, 0), _ACCEPTS, scales=True)
+ECRD = Distance("ecrd", "Extended CRD (Vinh and Anh, 2015)", partial(_build, 1), _ACCEPTS, scales=True)

@@ -1,0 +1,184 @@
+"""From the cell of an elastic distance to a scorer: bounds, the float32 filter, and float64 totals."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from tsbench.distances.euclidean import Euclidean
+from tsbench.distances.measure import Scorer
+from tsbench.distances.parameters import Window, radius
+from tsbench.distances.rounding import filter_precision, magnitude, rounding
+from tsbench.distances.series import Series
+from tsbench.distances.sweep import sweeper
+from tsbench.distances.tiles import all_pairs
+
+
+@dataclass(frozen=True)
+class Recurrence:
+    """An elastic distance. D[-1, -1] is 0, the rest of the border is infinite, and `cell` gives the others.
+
+    Every move must cost at least 0. `sweep.sweeper` describes the cell's arguments. A distance overrides the
+    methods below where it needs more than the values themselves.
+    """
+
+    cell: Any
+    window: Window
+    exponent: float
+    #: Handed to the cell.
+    constant: float = 0.0
+    #: The least that a move off the diagonal costs, beyond any match.
+    step: float = 0.0
+    #: Whether every value is matched at its full cost, so that LB_Keogh holds.
+    matches_all: bool = False
+    #: Whether a path may begin by skipping values. Each series then gets a placeholder in front.
+    skips: bool = False
+    #: Replaces the series before anything else.
+    transform: Callable[[Series], Series] | None = None
+    lockstep = False
+
+    def planes(self, values: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Up to three numbers for each value. The cell reads them as `x[0]`, `x[1]` and `x[2]`."""
+        return (values,)
+
+    def weights(self, longer: np.ndarray, offsets: np.ndarray) -> np.ndarray | None:
+        """The cell's `weight`, for a column of the longer series' lengths and a row of |i - j|."""
+        return None
+
+    def least_weight(self, longer: int) -> float:
+        """The smallest factor by which the cell multiplies a cost."""
+        return 1.0
+
+    def filter_constant(self, error: float) -> float:
+        """The constant to use in float32, where a difference may be off by `error`."""
+        return self.constant
+
+    def distances(self, totals: np.ndarray, n: np.ndarray, m: np.ndarray) -> np.ndarray:
+        """Distances from the last cells of pairs of lengths n and m. It must never fall as totals grow."""
+        return totals ** (1 / self.exponent)
+
+    def totals(self, distances: np.ndarray, n: np.ndarray, m: np.ndarray) -> np.ndarray:
+        """The inverse of `distances`."""
+        return distances**self.exponent
+
+    def cost(self, length: int) -> float:
+        return 2.0 * length * min(length + 8, 2 * radius(self.window, length) + 16)
+
+    def bind(self, queries: Series, train: Series) -> Scorer:
+        if change := self.transform:
+            queries, train = (s.derived("transformed", change, lambda s=s: change(s)) for s in (queries, train))  # type: ignore[misc]
+        return _Elastic(self, queries, train)
+
+
+@lru_cache(maxsize=4)
+def _tables(recurrence: Recurrence, lengths: tuple[int, ...], real: type) -> tuple[Any, ...]:
+    """The sweep's radii and weights, for the ascending `lengths` that a pair's longer series can have."""
+    places = np.array(lengths) - lengths[0]
+    radii, weight_rows = np.zeros((2, places[-1] + 1), np.intp)
+    radii[places] = [radius(recurrence.window, length) for length in lengths]
+    radii[radii >= np.arange(lengths[0], lengths[-1] + 1)] = 2 * lengths[-1] + 32  # no wall in sight
+    weights = recurrence.weights(np.array(lengths)[:, None], np.arange(lengths[-1] + 1)[None])
+    weights = np.empty((0, 0)) if weights is None else weights
+    weight_rows[places] = np.arange(len(lengths)) if len(weights) > 1 else 0
+    return radii, weights.astype(real), weight_rows, lengths[0] + recurrence.skips
+
+
+def _envelopes(values: np.ndarray, reach: int) -> list[np.ndarray]:
+    """The least and the greatest value within `reach` of each place, by doubling."""
+    length, envelopes = values.shape[1], []
+    for extreme in (np.minimum, np.maximum):
+        if reach >= length - 1:
+            envelopes.append(np.broadcast_to(extreme.reduce(values, axis=1)[:, None], values.shape))
+            continue
+        running = np.empty((len(values), length + 2 * reach), values.dtype)
+        running[:, :reach], running[:, reach + length :] = values[:, :1], values[:, -1:]
+        running[:, reach : reach + length] = values
+        flat, covered = running.reshape(-1), 1  # what spills over from the next row is cut off below
+        while (shift := min(covered, 2 * reach + 1 - covered)) > 0:
+            extreme(flat[:-shift], flat[shift:], out=flat[:-shift])
+            covered += shift
+        envelopes.append(running[:, :length])
+    return envelopes
+
+
+class _Elastic(Scorer):
+    def __init__(self, recurrence: Recurrence, queries: Series, train: Series) -> None:
+        super().__init__(queries, train)
+        self._recurrence = recurrence
+        self._uniform = queries.uniform and train.uniform
+        self._enveloped = recurrence.matches_all and recurrence.exponent == 2 and self._uniform
+
+    @cached_property
+    def _filter(self) -> Any:
+        """The rounding of the precision in which pairs are screened."""
+        recurrence, longest = self._recurrence, self.train.longest
+        weights = _tables(recurrence, self._lengths, np.float64)[1]
+        extras = [self._planes(side, np.float64)[1:] for side in (self.queries, self.train)]
+        penalty = max(recurrence.constant, *(array.max(initial=0) for array in (weights, *extras)))
+        real = filter_precision(self.queries, self.train, recurrence.exponent, penalty, recurrence.least_weight(longest))
+        return rounding(real, self.queries, self.train, recurrence.exponent)
+
+    @cached_property
+    def screens(self) -> bool:  # type: ignore[override]
+        return self._filter.real is np.float32
+
+    @cached_property
+    def _lengths(self) -> tuple[int, ...]:
+        if self._uniform:
+            return (self.train.longest,)
+        return tuple(np.union1d(self.queries.lengths, self.train.lengths).tolist())
+
+    def _planes(self, series: Series, real: type, enveloped: bool = False) -> np.ndarray:
+        recurrence = self._recurrence
+
+        def compute() -> np.ndarray:
+            values = series.values
+            if recurrence.skips:
+                values = np.concatenate([np.zeros((len(values), 1)), values], axis=1)
+            if enveloped:
+                values = values.astype(real, copy=False)
+                return np.stack([values, *_envelopes(values, radius(recurrence.window, series.longest))])
+            planes = recurrence.planes(values)
+            return (planes[0][None] if len(planes) == 1 else np.stack(planes)).astype(real, copy=False)
+
+        return series.derived(f"planes {real.__name__} {enveloped}", recurrence, compute)
+
+    def _sweep(self, q: np.ndarray, t: np.ndarray, totals: np.ndarray, real: type, enveloped: bool) -> None:
+        recurrence, constant = self._recurrence, self._recurrence.constant
+        if real is np.float32:
+            constant = recurrence.filter_constant(2.0**-21 * magnitude(self.queries, self.train))
+        xs, ys = self._planes(self.queries, real, enveloped), self._planes(self.train, real, enveloped)
+        n, m = self.queries.lengths, self.train.lengths
+        if recurrence.skips:
+            n, m = n + 1, m + 1
+        sweep = sweeper(recurrence.cell, recurrence.exponent, real, 1 if enveloped else len(xs), enveloped)
+        sweep(xs, ys, n, m, q, t, *_tables(recurrence, self._lengths, real), constant, recurrence.step, totals)
+
+    def exact(self, q: np.ndarray, t: np.ndarray, cutoffs: np.ndarray | None = None) -> np.ndarray:
+        n, m = self.queries.lengths[q], self.train.lengths[t]
+        if cutoffs is None:
+            totals = np.full(len(q), np.inf)
+        else:
+            error = rounding(np.float64, self.queries, self.train, self._recurrence.exponent)
+            totals = error.above(self._recurrence.totals(cutoffs, n, m))
+        self._sweep(q, t, totals, np.float64, False)
+        return self._recurrence.distances(totals, n, m)
+
+    def screen(self, q: np.ndarray, t: np.ndarray, cutoffs: np.ndarray) -> np.ndarray:
+        n, m = self.queries.lengths[q], self.train.lengths[t]
+        totals = self._filter.above(self._recurrence.totals(cutoffs, n, m))
+        self._sweep(q, t, totals, np.float32, self._enveloped)
+        kept = np.flatnonzero(totals < np.inf)
+        totals[kept] = self._recurrence.distances(self._filter.below(totals[kept]), n[kept], m[kept])
+        return totals
+
+    def bounds(self) -> np.ndarray:
+        if not self._enveloped:
+            return super().bounds()
+        planes = (self._planes(side, self._filter.real, True) for side in (self.queries, self.train))
+        return all_pairs(*planes, self._filter)  # type: ignore[call-arg]
+
+    def guide(self, bounds: np.ndarray) -> np.ndarray:
+        return self.queries.derived("guide", id(self.train), Euclidean(self.queries, self.train).bounds)

@@ -1,0 +1,36 @@
+"""Edit distance with real penalty: a skipped value costs its distance from `gap` (Chen and Ng, 2004)."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from tsbench.compiled.kernel import helper
+from tsbench.compiled.vector import least
+from tsbench.distances.elastic import Recurrence
+from tsbench.distances.measure import Distance
+from tsbench.distances.parameters import NARROW_WINDOWS, WINDOW, Between, Parameter, Window, deviations, exponent
+from tsbench.distances.sweep import cost
+
+
+@helper
+def _real_penalty(diagonal: Any, up: Any, left: Any, x: Any, y: Any, weight: Any, gap: Any, p: float) -> Any:
+    return least(least(diagonal + cost(x[0] - y[0], p), up + x[1]), left + y[1])
+
+
+@dataclass(frozen=True)
+class _Erp(Recurrence):
+    def planes(self, values: np.ndarray) -> tuple[np.ndarray, ...]:
+        return values, np.abs(values - self.constant) ** self.exponent
+
+
+def _erp(gap: float, window: Window, exponent: float) -> Recurrence:
+    return _Erp(_real_penalty, window, exponent, constant=gap, skips=True)
+
+
+ERP = Distance(
+    "erp",
+    "Edit distance with real penalty (Chen and Ng, 2004)",
+    _erp,
+    (Parameter("gap", 0.0, Between(-1e100), grid=deviations), replace(WINDOW, grid=NARROW_WINDOWS), exponent(1.0)),
+)

@@ -1,0 +1,64 @@
+"""A distance that is a cheap factor times a base distance, as CID and the compression-rate distances are."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from tsbench.distances.measure import Formula, Scorer
+from tsbench.distances.series import Series
+
+
+@dataclass(frozen=True)
+class Scaled:
+    #: The factors of all pairs. It sees series resampled to one length; the base sees them as they are.
+    factors: Callable[[Series, Series], np.ndarray]
+    base: Formula
+
+    @property
+    def lockstep(self) -> bool:
+        return self.base.lockstep
+
+    def cost(self, length: int) -> float:
+        return self.base.cost(length) + 2 * length + 200
+
+    def bind(self, queries: Series, train: Series) -> Scorer:
+        return _ScaledScorer(self.factors(queries.resampled(), train.resampled()), self.base.bind(queries, train))
+
+
+def _product(factors: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """An infinite factor or distance gives an infinite product, also where the other is 0."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        return np.fmin(product := factors * distances, np.inf, out=product)
+
+
+class _ScaledScorer(Scorer):
+    """The base's bound times the factor is the CRD paper's secondary lower bound. It holds for any factor."""
+
+    def __init__(self, factors: np.ndarray, base: Scorer) -> None:
+        super().__init__(base.queries, base.train)
+        self._factors, self._base = factors, base
+        self.screens = base.screens
+
+    def _scaled(self, score: Callable[..., np.ndarray], q: np.ndarray, t: np.ndarray, cutoffs: np.ndarray | None) -> np.ndarray:
+        factors = self._factors[q, t]
+        if cutoffs is not None:
+            with np.errstate(all="ignore"):
+                cutoffs = np.fmin((cutoffs * (1 + 1e-14) + 1e-300) / factors, np.inf)
+        return _product(factors, score(q, t, cutoffs))
+
+    def exact(self, q: np.ndarray, t: np.ndarray, cutoffs: np.ndarray | None = None) -> np.ndarray:
+        return self._scaled(self._base.exact, q, t, cutoffs)
+
+    def screen(self, q: np.ndarray, t: np.ndarray, cutoffs: np.ndarray) -> np.ndarray:
+        return self._scaled(self._base.screen, q, t, cutoffs)
+
+    def bounds(self) -> np.ndarray:
+        return _product(self._factors, self._base.bounds())
+
+    def guide(self, bounds: np.ndarray) -> np.ndarray:
+        guide = self._base.guide(bounds)
+        return bounds if guide is bounds else _product(self._factors, guide)
+
+    def matrix(self) -> np.ndarray:
+        return _product(self._factors, self._base.matrix())

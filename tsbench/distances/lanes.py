@@ -1,0 +1,33 @@
+"""Lay series side by side, one in each vector lane."""
+
+from functools import cache
+from typing import Any
+
+from tsbench.compiled.kernel import helper
+from tsbench.compiled.vector import REGISTER_BYTES, lane_count, store, transpose
+
+
+@helper
+def aligned_start(scratch: Any) -> int:
+    """The first position of `scratch` on a register boundary. Loads across one cost twice as much."""
+    return (-scratch.ctypes.data & (REGISTER_BYTES - 1)) // scratch.itemsize
+
+
+@cache
+def interleaver(real: type) -> Any:
+    lanes = lane_count(real)
+
+    @helper(forceinline=False, _nrt=False)
+    def interleave(source: Any, starts: Any, shift: int, length: int, target: Any, at: int) -> None:
+        """target[at + j × lanes + lane] = source[starts[lane] + shift + j], for j below `length`."""
+        if length >= lanes:
+            for j in range(0, length, lanes):
+                first = min(j, length - lanes)  # the last square overlaps the one before
+                store(target, at + first * lanes, transpose(source, starts, shift + first, lanes))
+        else:
+            for j in range(length):
+                for lane in range(lanes):
+                    target[at + j * lanes + lane] = source[starts[lane] + shift + j]
+
+    interleave.py_func.__qualname__ += real.__name__
+    return interleave

@@ -1,0 +1,99 @@
+"""Every distance by name, and from a name with parameters to a checked measure."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+from tsbench.distances import plugins
+from tsbench.distances.complexity import CID
+from tsbench.distances.compression import CRD, ECRD
+from tsbench.distances.dtw import ADTW, DDTW, DTW, WDTW
+from tsbench.distances.erp import ERP
+from tsbench.distances.euclidean import ED
+from tsbench.distances.lcss import LCSS
+from tsbench.distances.measure import Distance, Measure
+from tsbench.distances.msm import MSM
+from tsbench.distances.sbd import SBD
+from tsbench.distances.series import as_series
+from tsbench.distances.twe import TWE
+from tsbench.errors import UsageError, unknown_name
+
+DISTANCES = {d.name: d for d in (ED, CID, CRD, ECRD, DTW, DDTW, ADTW, WDTW, LCSS, ERP, MSM, TWE, SBD)}
+
+
+def lookup(name: Any) -> Distance:
+    """The distance for a built-in name, `file.py:function`, a package's entry point, or a function."""
+    if isinstance(name, Distance):
+        return name
+    if callable(name):
+        return plugins.from_function(name)
+    key = str(name).strip().lower()
+    if key in DISTANCES:
+        return DISTANCES[key]
+    if ":" in key:
+        return plugins.from_file(name.strip())
+    if key.endswith(".py"):
+        raise UsageError(f"Name the function too, as in {name}:my_distance.")
+    offered = plugins.installed()
+    if key not in offered:
+        raise unknown_name("distance", str(name), [*DISTANCES, *offered])
+    return plugins.from_function(offered[key].load(), key)
+
+
+def parameter_names(name: Any, base: Any = None) -> tuple[str, ...]:
+    """The parameters that `resolve` takes for this distance, over `base` if it is a factor."""
+    distance = lookup(name)
+    inherited = ("base", *lookup(base or "ed").parameters) if distance.scales else ()
+    return tuple(dict.fromkeys(distance.parameters + inherited))
+
+
+def resolve(name: Any, /, **params: Any) -> Measure:
+    """Check the parameters and fill in the defaults. `lambda` may be written `lambda_`."""
+    distance = lookup(name)
+    if distance.takes_any:
+        extra = (plugins.own_parameter(key) for key in params if key not in distance.parameters)
+        distance = replace(distance, accepts=(*distance.accepts, *extra))
+    elif not distance.source:
+        params = {key.lower().removesuffix("_"): value for key, value in params.items()}
+    own = {}
+    for parameter in distance.accepts:
+        value = params.pop(parameter.name, parameter.default)
+        if value is plugins.REQUIRED:
+            raise UsageError(f"{distance.name} needs a value for {parameter.name!r}, which has no default.")
+        own[parameter.name] = parameter.checked(value)
+    base = lookup(params.pop("base", None) or "ed") if distance.scales else None
+    known = parameter_names(distance, base)
+    for key in params:
+        if key not in known and not (base and base.takes_any):
+            has = f"It has: {', '.join(known)}." if known else "It has none."
+            raise UsageError(f"{distance.name} has no parameter {key!r}. {has}")
+    if base is None:
+        return Measure(distance, own)
+    if base.scales:
+        raise UsageError(f"{base.name} is a factor itself, so it cannot be a base. Choose one such as ed or dtw.")
+    under = resolve(base, **params)
+    for key in own.keys() & under.params:
+        raise UsageError(f"{distance.name} and {base.name} both have a parameter {key!r}. Rename yours.")
+    return Measure(distance, own | {"base": base.name} | under.params, under)
+
+
+def with_params(measure: Measure, **changes: Any) -> Measure:
+    base = {"base": measure.base.distance} if measure.base else {}
+    return resolve(measure.distance, **(measure.params | base | changes))
+
+
+def tuning_grid(measure: Measure, train: Any, seed: int = 0, fixed: Collection[str] = ()) -> list[Measure]:
+    """The settings that tuning tries, the smallest windows first. Parameters named in `fixed` stay as they are.
+
+    Over a base that has a grid of its own, a factor tries only the three smallest α, and keeps its bits.
+    """
+    series = as_series(train, "the training set")
+    grids = {
+        p.name: p.grid(series, seed) if callable(p.grid) else p.grid
+        for p in sorted(measure.accepts, key=lambda p: p.name != "window")
+        if p.grid and p.name not in fixed
+    }
+    if measure.base and grids.keys() - measure.distance.parameters:
+        grids = {name: grid[:3] if name == "alpha" else grid for name, grid in grids.items() if name != "bits"}
+    return [with_params(measure, **dict(zip(grids, values, strict=True))) for values in product(*grids.values())]

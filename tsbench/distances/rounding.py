@@ -1,0 +1,60 @@
+"""How far a sum in float32 can lie from the float64 one, so that float32 can filter and never decide.
+
+A total is a sum of at most `steps` terms: costs |x - y| ^ p, weighted by at most 1, and penalties. With unit
+roundoff u and values no larger than M:
+
+- Rounding the values and subtracting them moves a difference by at most 4uM. A term has at most two
+  differences, and 12uM covers it. For p ≥ 1 the p-th root of a total is a norm, so it moves by at most
+  12uM × steps ^ (1/p). For p < 1, costs are subadditive and the total itself moves by steps × (12uM) ^ p.
+- Adding terms that are not negative, in any order, errs by a factor of at most 1 + 2u × (steps + 16).
+- A term that underflows errs by less than the smallest normal number.
+
+The bound holds for every warping path, and therefore for the cheapest.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tsbench.distances.series import Series
+
+_UNIT_AND_TINY = {np.float32: (2.0**-24, 2.0**-126), np.float64: (2.0**-53, 2.0**-1022)}
+
+
+@dataclass(frozen=True)
+class Rounding:
+    real: type
+    root: float
+    #: The true total's root lies between computed root × (1 - relative) - absolute, and the like above.
+    relative: float
+    absolute: float
+
+    def below(self, totals: np.ndarray) -> np.ndarray:
+        """Lower bounds on the true totals, from computed ones."""
+        return np.maximum(totals ** (1 / self.root) * (1 - self.relative) - self.absolute, 0) ** self.root
+
+    def above(self, totals: np.ndarray) -> np.ndarray:
+        """Upper bounds on the computed totals, from true ones."""
+        return ((totals ** (1 / self.root) + self.absolute) / (1 - self.relative)) ** self.root
+
+
+def magnitude(queries: Series, train: Series) -> float:
+    return max(map(abs, queries.extent + train.extent))
+
+
+def rounding(real: Any, queries: Series, train: Series, exponent: float) -> Rounding:
+    unit, tiny = _UNIT_AND_TINY[real]
+    steps, root = 2 * train.longest + 2, max(exponent, 1)
+    term = (12 * unit * magnitude(queries, train)) ** exponent if real is np.float32 else 0.0
+    return Rounding(real, root, 2 * unit * (steps + 16), (steps * (term + 4 * tiny)) ** (1 / root))
+
+
+def filter_precision(
+    queries: Series, train: Series, exponent: float, largest_penalty: float = 0, least_weight: float = 1
+) -> type:
+    """float32 where it cannot overflow and its error is small beside the distances; otherwise float64."""
+    largest = magnitude(queries, train)
+    spread = (train.extent[1] - train.extent[0]) * least_weight ** (1 / exponent)
+    safe = max(largest, (2 * largest) ** exponent, largest_penalty) < 1e30
+    return np.float32 if safe and spread > 1e-3 * largest and spread**exponent > 1e-24 else np.float64

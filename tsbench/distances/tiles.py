@@ -1,0 +1,71 @@
+"""Lock-step sums over all pairs, blocked as a matrix product is.
+
+Where a product would multiply, this squares the difference. That runs at the same rate on cores with separate
+adders, and it does not cancel as |x|² + |y|² - 2xy does, so the bounds that it gives are tight.
+"""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from tsbench.compiled.kernel import kernel
+from tsbench.compiled.vector import fill, lane_count, load, maximum, splat_rows, sqrt, store
+from tsbench.distances.lanes import aligned_start, interleaver
+from tsbench.distances.rounding import Rounding
+from tsbench.distances.sweep import outside
+
+_ROWS = 8
+
+
+def all_pairs(queries: np.ndarray, train: np.ndarray, error: Rounding | None = None) -> np.ndarray:
+    """Euclidean distances of arrays shaped (1, series, length). With three planes (the values, the lower
+    envelope and the upper), the larger LB_Keogh of each pair instead. With `error`, lower bounds on those.
+    """
+    planes, count, length = queries.shape
+    padded = np.zeros((planes, -(-count // _ROWS) * _ROWS, length), queries.dtype)
+    padded[:, :count] = queries
+    result = np.empty((count, train.shape[1]))
+    shrink, subtract = (1 - error.relative, error.absolute) if error else (1.0, 0.0)
+    _tiler(queries.dtype.type, planes)(padded.ravel(), train.ravel(), length, shrink, subtract, result)
+    return result
+
+
+@cache
+def _tiler(real: type, planes: int) -> Any:
+    lanes = lane_count(real)
+    rows = _ROWS if planes == 1 else _ROWS // 2
+    wide = rows * lanes
+    interleave = interleaver(real)
+
+    @kernel(variant=f"{real} {planes}")
+    def tiles(queries: Any, train: Any, length: int, shrink: float, subtract: float, result: Any) -> None:
+        size, query_plane = length * lanes, len(queries) // planes
+        scratch = np.empty(planes * size + wide + lanes, real)
+        at = aligned_start(scratch)
+        done = at + planes * size
+        starts = np.empty(lanes, np.intp)
+        for first in range(0, result.shape[1], lanes):
+            used = min(lanes, result.shape[1] - first)
+            for lane in range(lanes):
+                starts[lane] = (first + min(lane, used - 1)) * length
+            for plane in range(planes):
+                interleave(train, starts, plane * len(train) // planes, length, scratch, at + plane * size)
+            for top in range(0, len(result), rows):
+                total = reverse = fill(real(0), wide)
+                for j in range(length):
+                    x_j, y_j = top * length + j, at + j * lanes
+                    x, y = splat_rows(queries, x_j, length, rows, lanes), load(scratch, y_j, lanes)
+                    if planes == 1:
+                        total = total + (y - x) * (y - x)
+                    else:
+                        low = splat_rows(queries, x_j + query_plane, length, rows, lanes)
+                        high = splat_rows(queries, x_j + 2 * query_plane, length, rows, lanes)
+                        total = total + outside(y, low, high)
+                        reverse = reverse + outside(x, load(scratch, y_j + size, lanes), load(scratch, y_j + 2 * size, lanes))
+                store(scratch, done, maximum(sqrt(maximum(total, reverse)) * shrink - subtract, 0))
+                for row in range(min(rows, len(result) - top)):
+                    for lane in range(used):
+                        result[np.uintp(top + row), np.uintp(first + lane)] = scratch[np.uintp(done + row * lanes + lane)]
+
+    return tiles

@@ -1,0 +1,112 @@
+"""Nearest neighbours under many settings of a distance, sharing the work between them.
+
+Settings that differ in one parameter with a trend form a chain along which no distance falls: windows from
+wide to narrow, or penalties from small to large. A chain is solved at its ends, then by halves:
+
+- What is known of a pair at one setting is a lower bound at every later one.
+- A query with the same neighbour at the same distance at both ends of a stretch has it all along.
+
+For windows this saves what UltraFastWWSearch (Tan et al., 2021) saves, without tracing warping paths.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tsbench.distances.measure import Measure
+from tsbench.distances.parameters import radius
+from tsbench.distances.series import Series, as_pair
+from tsbench.neighbors.blocks import map_blocks
+from tsbench.neighbors.nearest import Search, check_count
+
+_MOST_PAIRS = 1 << 23  # in each matrix of bounds, of which about log2(chain length) exist at once
+
+
+def nearest_over_grid(queries: Any, train: Any, measures: Sequence[Measure], jobs: int | None = None) -> np.ndarray:
+    """The row of each query's nearest training series, for each measure. No queries means leave-one-out."""
+    left, right = as_pair(queries, train)
+    check_count(1, len(right) - (queries is None))
+    chains = _chains(measures, right.longest if left.uniform and right.uniform else None)
+    result = np.empty((len(measures), len(left)), np.intp)
+    size = max(_MOST_PAIRS // len(right), 16)
+    for start in range(0, len(left), size):
+        rows = slice(start, start + size)
+        some = left[rows]
+        for chain in chains:
+            found = _Chain(some, right, [measures[same[0]] for same in chain], queries is None, jobs).solve()
+            for same, indices in zip(chain, found, strict=True):
+                result[same, rows] = indices
+    return result
+
+
+def _chains(measures: Sequence[Measure], length: int | None) -> list[list[list[int]]]:
+    """Chains of settings, each setting as the positions of the measures that amount to it."""
+    settings = defaultdict(set)
+    for measure in measures:
+        for parameter in measure.accepts:
+            settings[measure.name, parameter.name].add(repr(measure.params[parameter.name]))
+    chains: dict[Any, dict[float, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for position, measure in enumerate(measures):
+        others, place = dict(measure.params), 0.0
+        # With unequal lengths, a window in steps and one in percent have no order.
+        trending = [p for p in measure.accepts if p.trend and len(settings[measure.name, p.name]) > 1]
+        for parameter in sorted(trending, key=lambda p: p.name != "window")[:1]:
+            value = others.pop(parameter.name)
+            if parameter.name == "window":
+                others["window"] = None if length else type(value)
+                value = radius(value, length or 10**15)
+            place = parameter.trend * value
+        sources = (measure.distance.source, measure.base and measure.base.distance.source)
+        chains[repr(others), measure.name, sources][place].append(position)
+    return [[chain[place] for place in sorted(chain)] for _, chain in sorted(chains.items(), key=lambda c: c[0][0])]
+
+
+class _Chain:
+    def __init__(self, queries: Series, train: Series, measures: list[Measure], own: bool, jobs: int | None) -> None:
+        self._queries, self._train, self._measures, self._own, self._jobs = queries, train, measures, own, jobs
+        self._indices = np.empty((len(measures), len(queries)), np.intp)
+        self._distances = np.empty(self._indices.shape)
+
+    def solve(self) -> np.ndarray:
+        everyone, last = np.arange(len(self._queries)), len(self._measures) - 1
+        self._search(last, everyone)
+        if last:
+            lower = np.full((len(everyone), len(self._train)), -np.inf)
+            self._search(0, everyone, lower, last)
+            self._between(0, last, everyone, lower)
+        return self._indices
+
+    def _between(self, first: int, last: int, rows: np.ndarray, lower: np.ndarray) -> None:
+        """Solve the settings between two solved ones. `lower` holds the bounds of `rows` at the first."""
+        if last - first < 2:
+            return
+        self._indices[first + 1 : last, rows] = self._indices[first, rows]
+        differs = self._indices[first, rows] != self._indices[last, rows]
+        differs |= self._distances[first, rows] != self._distances[last, rows]
+        if differs.any():
+            if not differs.all():
+                rows, lower = rows[differs], lower[differs]
+            middle, tightened = (first + last) // 2, lower.copy()
+            self._search(middle, rows, tightened, last)
+            self._between(first, middle, rows, lower)
+            self._between(middle, last, rows, tightened)
+
+    def _search(self, place: int, rows: np.ndarray, lower: np.ndarray | None = None, last: int | None = None) -> None:
+        measure, everyone = self._measures[place], self._queries
+        queries = everyone if len(rows) == len(everyone) else everyone[rows]
+
+        def search(block: slice) -> None:
+            # A block is kept between searches, with all that was derived from it, such as compression rates.
+            some = queries.derived(f"block {block.start}", block.stop, lambda: queries[block])
+            own = np.asarray(some.rows) if self._own else None
+            scorer, where = measure.formula.bind(some, self._train), rows[block]
+            if lower is None:
+                found = Search(scorer, 1, own).run()
+            else:
+                seeds = self._indices[last, where] if place else None
+                found = Search(scorer, 1, own, lower[block], self._distances[last, where]).run(seeds)
+            self._indices[place, where], self._distances[place, where] = (array[:, 0] for array in found)
+
+        map_blocks(search, queries, self._train, measure.cost(self._train.longest), self._jobs)
