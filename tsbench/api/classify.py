@@ -1,0 +1,160 @@
+"""`tsbench classify`: test error rates of nearest-neighbour classifiers."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from tsbench.api.sweeps import listed, parameter_lists
+from tsbench.datasets.catalogue import expand
+from tsbench.datasets.dataset import Dataset
+from tsbench.datasets.lookup import load_dataset, load_split
+from tsbench.errors import DataError, TsbenchError, UsageError
+from tsbench.experiments.audit import audit
+from tsbench.experiments.classification import Trial, run_trials
+from tsbench.experiments.classifiers import COMPRESSION, DistanceName, expand_methods
+from tsbench.experiments.tasks import Failure, failed
+from tsbench.progress import log, progress
+from tsbench.storage.places import run_folder
+
+MAX_TRIALS = 100_000
+
+Source = str | Path | Dataset
+
+
+class Unfinished(TsbenchError):
+    """Part of a sweep failed. `table` holds the rows that did not."""
+
+    def __init__(self, failures: list[Failure], table: pd.DataFrame) -> None:
+        error = failed(failures)
+        super().__init__(str(error))
+        self.exit_code = error.exit_code
+        self.table = table
+
+
+def classify(
+    dataset: Source | Sequence[Source] | None = None,
+    dist: DistanceName | Sequence[DistanceName] = "ed",
+    *,
+    train: str | Path | None = None,
+    test: str | Path | None = None,
+    label_column: str | int | None = None,
+    edition: str = "2018",
+    alpha: float | Sequence[float] | None = None,
+    bits: int | Sequence[int] | None = None,
+    window: int | str | Sequence[int | str | None] | None = None,
+    base: str | Sequence[str] | None = None,
+    params: Mapping[str, Any] | None = None,
+    k: int | Sequence[int] = 1,
+    znorm: bool = False,
+    tune: bool = False,
+    tune_budget: float | None = None,
+    resamples: int = 1,
+    leak_labels: bool = False,
+    predictions: bool = False,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    data_dir: str | Path | None = None,
+    offline: bool | None = None,
+    out: str | Path | bool | None = None,
+) -> pd.DataFrame:
+    """A row for each dataset, distance, setting and resample. The keywords are the command's options.
+
+    Every list sweeps, and with `tune` the lists of parameters are the grid instead. Files are written
+    only if `out` is a folder, or True for the command's default folder.
+    """
+    for name, value, least in (("resamples", resamples, 1), ("seed", seed, 0)):
+        if not isinstance(value, Integral) or value < least:
+            raise UsageError(f"{name} must be a whole number from {least} up, not {value!r}.")
+    if predictions and not out:
+        raise UsageError("Predictions are written as files. Give `out` a folder.")
+    methods = expand_methods(
+        listed("dist", dist),
+        parameter_lists(params, alpha=alpha, bits=bits, window=window, base=base),
+        listed("k", k),
+        znorm=znorm,
+        tune=tune,
+        tune_budget=tune_budget,
+        leak_labels=leak_labels,
+    )
+    if dataset is None and train is not None and test is not None:
+        sources: list[Any] = [load_split(train, test, label_column=label_column)]
+    elif dataset is not None and train is None and test is None:
+        given = listed("dataset", dataset)
+        sources = [
+            one for source in given for one in (expand([source]) if isinstance(source, str) else [source])
+        ]
+    else:
+        raise UsageError("Give either --dataset NAME, or both --train FILE and --test FILE.")
+    if (count := len(sources) * len(methods) * resamples) > MAX_TRIALS:
+        raise UsageError(f"This sweep has {count:,} rows, past the limit of {MAX_TRIALS:,}. Split it up.")
+    options = {"edition": edition, "data_dir": data_dir, "offline": offline, "label_column": label_column}
+    datasets, failures = _load(sources, partial(load_dataset, **options, seed=seed))
+
+    trials = [Trial(d, m, resample, seed) for d in datasets for m in methods for resample in range(resamples)]
+    outcome = run_trials(trials, jobs, scheduler)
+    if outcome.finished:
+        _explain(outcome.scores)
+        if out:
+            from tsbench.report.classify import write_outcome
+
+            folder = _default_folder(trials) if out is True else Path(out)
+            write_outcome(outcome, folder, predictions)
+            log.info(f"Wrote {folder / 'classify.csv'} and its plots.")
+    if failures or outcome.failures:
+        raise Unfinished(failures + outcome.failures, outcome.scores)
+    return outcome.scores
+
+
+def _load(sources: list[Source], load: Callable[[Any], Dataset]) -> tuple[list[Dataset], list[Failure]]:
+    """In a sweep, a dataset that is absent or damaged stops no other."""
+    datasets: dict[str, Dataset] = {}
+    failures = []
+    with progress("Loading", len(sources), "dataset") as bar:
+        for source in dict.fromkeys(sources):
+            try:
+                dataset = source if isinstance(source, Dataset) else load(source)
+            except DataError as error:
+                if len(sources) == 1:
+                    raise
+                failures.append(Failure(str(source), str(error)))
+            else:
+                if datasets.setdefault(dataset.name, dataset).checksum != dataset.checksum:
+                    raise UsageError(f"Two different datasets are both called {dataset.name}. Rename one.")
+            bar.update()
+    for dataset in datasets.values():
+        for warning in audit(dataset):
+            log.warning(f"Warning: {warning}")
+    return list(datasets.values()), failures
+
+
+def _explain(scores: pd.DataFrame) -> None:
+    for row in scores[scores["gaps"] > 0].drop_duplicates("dataset").itertuples():
+        log.info(f"{row.dataset}: {row.gaps:,} missing values were filled in by linear interpolation.")
+    for row in scores[scores["note"].str.contains("resampled")].drop_duplicates("dataset").itertuples():
+        log.info(f"{row.dataset}: lock-step distances see each series resampled to length {row.length}.")
+    if scores["label_leak"].any():
+        log.warning(
+            "Warning: in the rows marked label_leak, each series' class label is part of the discretised row. "
+            "They recompute the CRD paper's figures, and do not measure how well a distance classifies."
+        )
+    elif (scores["distance"].isin(COMPRESSION) & (scores["edition"] != "user")).any():
+        log.info(
+            "The CRD paper's crd and ecrd figures come out only if the class label is discretised along with "
+            "the series. Ours are for the method as described; --leak-labels gives the printed ones."
+        )
+
+
+def _default_folder(trials: list[Trial]) -> Path:
+    datasets = list(dict.fromkeys(trial.dataset.name for trial in trials))
+    distances = "-".join(dict.fromkeys(trial.method.distance_name for trial in trials))
+    name = f"classify-{datasets[0] if len(datasets) == 1 else f'{len(datasets)}-datasets'}-{distances}"
+    settings = [
+        (t.name, t.split.identity, t.seed, t.method.tune_budget, [m.fingerprint for m in t.measures])
+        for t in trials
+    ]
+    return run_folder(name, settings)

@@ -1,0 +1,111 @@
+"""Nearest-neighbour classification as a scikit-learn estimator. It needs the `sklearn` extra."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+
+from tsbench.api.sweeps import parameter_lists
+from tsbench.distances.series import znormalise
+from tsbench.errors import UsageError
+from tsbench.experiments.choice import choose, tunings
+from tsbench.experiments.classifiers import DistanceName, expand_methods
+from tsbench.experiments.voting import vote
+from tsbench.neighbors.nearest import nearest
+
+try:
+    from sklearn.base import BaseEstimator, ClassifierMixin
+    from sklearn.utils.multiclass import check_classification_targets
+    from sklearn.utils.validation import check_is_fitted, validate_data
+except ImportError as error:
+    raise ImportError(
+        "The estimator needs scikit-learn 1.6 or later: pip install 'tsbench[sklearn]'"
+    ) from error
+
+
+class NearestNeighborClassifier(ClassifierMixin, BaseEstimator):
+    """The classifier that `tsbench classify` evaluates. Each row of X is a series.
+
+    `distance` is a name, "auto", "file.py:function" or a function. Its parameters are `window`, `alpha`,
+    `bits`, `base` and whatever `params` holds. With `tune`, `fit` chooses the others by leave-one-out, and
+    chooses within any that is a list. After `fit`, `distance_` and `params_` say what is in use.
+    """
+
+    def __init__(
+        self,
+        distance: DistanceName = "ed",
+        *,
+        k: int = 1,
+        window: Any = None,
+        alpha: Any = None,
+        bits: Any = None,
+        base: str | None = None,
+        params: Mapping[str, Any] | None = None,
+        znorm: bool = False,
+        tune: bool = False,
+        tune_budget: float | None = None,
+        seed: int = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.distance = distance
+        self.k = k
+        self.window = window
+        self.alpha = alpha
+        self.bits = bits
+        self.base = base
+        self.params = params
+        self.znorm = znorm
+        self.tune = tune
+        self.tune_budget = tune_budget
+        self.seed = seed
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan", copy=True)
+        check_classification_targets(y)
+        self.classes_, self._codes = np.unique(y, return_inverse=True)
+        self._train = znormalise(X) if self.znorm else X
+        lists = parameter_lists(
+            self.params, alpha=self.alpha, bits=self.bits, window=self.window, base=self.base
+        )
+        method, *others = expand_methods(
+            [self.distance], lists, [self.k], tune=self.tune, tune_budget=self.tune_budget
+        )
+        if others:
+            raise UsageError(
+                "A list of values is a grid. Set tune=True, or leave the search to GridSearchCV."
+            )
+        method.check_training_size(len(X), "X")
+        if method.tune:
+            searches = tunings(method, "X", self.seed)
+            results = [search.run(self._train, self._codes, self.n_jobs) for search in searches]
+            self._measure = choose(method, searches, results).measure
+        else:
+            [self._measure] = method.measures("X")
+        self.distance_, self.params_ = self._measure.name, dict(self._measure.params)
+        return self
+
+    def kneighbors(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The distances and rows of each series' k nearest training series, in scikit-learn's order."""
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=np.float64, ensure_all_finite="allow-nan", reset=False)
+        rows, distances = nearest(
+            znormalise(X) if self.znorm else X, self._train, self._measure, self.k, self.n_jobs
+        )
+        return distances, rows
+
+    def predict(self, X: Any) -> np.ndarray:
+        rows = self.kneighbors(X)[1]
+        return self.classes_[vote(self._codes[rows])]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each class's share of the k votes."""
+        rows = self.kneighbors(X)[1]
+        shares = np.zeros((len(rows), len(self.classes_)))
+        np.add.at(shares, (np.arange(len(rows))[:, None], self._codes[rows]), 1)
+        return shares / self.k
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True  # it pads a shorter series
+        return tags

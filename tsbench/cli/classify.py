@@ -1,0 +1,141 @@
+"""`tsbench classify`."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tsbench.cli import options
+from tsbench.cli.data import complete_name
+from tsbench.cli.options import CommaList
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_WORDS = {"none": None, "true": True, "false": False}
+#: The readable table leaves out each of these columns while it holds nothing but this value.
+_PLAIN = {
+    "params": "",
+    "published_by": "",
+    "label_leak": False,
+    "k": 1,
+    "znorm": False,
+    "resample": 0,
+    "gaps": 0,
+    "note": "",
+}
+
+
+def _value(text: str) -> Any:
+    """What a word on the command line stands for: a number, none, true, false or itself."""
+    for number in (int, float):
+        with suppress(ValueError):
+            return number(text)
+    return _WORDS.get(text.lower(), text)
+
+
+def _parameters(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, tuple]:
+    params: dict[str, tuple] = {}
+    for text in given:
+        name, _, values = (part.strip() for part in text.partition("="))
+        if not name or not values or "=" in values:
+            raise click.BadParameter(f"write one name=value or name=value,value each time, not {text!r}.")
+        params[name] = params.get(name, ()) + CommaList(_value).convert(values, param, ctx)
+    return params
+
+
+def _datasets(ctx: click.Context, param: click.Parameter, text: str | None) -> tuple | None:
+    if text is None:
+        return None
+    with suppress(OSError):  # a long list is no file name
+        if Path(text).exists():  # a path may hold commas
+            return (text,)
+    return CommaList().convert(text, param, ctx)
+
+
+@click.command("classify")
+@click.option(
+    "--dataset",
+    metavar="NAME,...",
+    callback=_datasets,
+    shell_complete=complete_name,
+    help="UCR names, files or folders; or `paper` (the CRD paper's 45), `samples` or `all`.",
+)
+@click.option("--train", type=click.Path(path_type=Path), help="A file of labelled training series.")
+@click.option("--test", type=click.Path(path_type=Path), help="A file of labelled test series.")
+@click.option(
+    "--label-column",
+    metavar="NAME|N",
+    help="The label's column in your files: a name, a position from 0, or `last`.",
+)
+@click.option("--edition", type=click.Choice(["2018", "pre2015"]), default="2018", help="Of the UCR archive.")
+@click.option(
+    "--dist",
+    type=CommaList(),
+    default="ed",
+    metavar="NAME,...",
+    help="Names from `tsbench distances`, file.py:function, or `auto` to choose on the training split.",
+)
+@click.option("--alpha", type=CommaList(float), help="The power of the compression rate.  [default: 2]")
+@click.option("--bits", type=CommaList(int), help="Bits per value for the compression rate.  [default: 3]")
+@click.option(
+    "--window",
+    type=CommaList(_value),
+    metavar="R,...",
+    help="Warping radius: 12, 10%, `paper` or `none`.  [default: none]",
+)
+@click.option(
+    "--base", type=CommaList(), metavar="NAME,...", help="What cid, crd or ecrd scales.  [default: ed]"
+)
+@click.option(
+    "--param",
+    "params",
+    multiple=True,
+    metavar="NAME=VALUE,...",
+    callback=_parameters,
+    help="Any parameter of a distance. May be repeated.",
+)
+@click.option("--k", type=CommaList(int), default="1", help="Neighbours that vote.")
+@click.option("--znorm", is_flag=True, help="Z-normalise each series first.")
+@click.option("--tune", is_flag=True, help="Choose parameters by leave-one-out on the training split.")
+@click.option("--tune-budget", type=float, metavar="CELLS", help="Bound the work of each tuning, as in 1e11.")
+@click.option("--resamples", type=int, default=1, help="Stratified splits to run. The first is the original.")
+@click.option(
+    "--leak-labels", is_flag=True, help="Recompute the CRD paper's figures, with the label in the row."
+)
+@click.option("--predictions", is_flag=True, help="Also write predictions, confusion matrices and mistakes.")
+@options.seed
+@options.jobs
+@options.scheduler
+@options.data_dir
+@options.offline
+@options.out
+@options.table_format
+def command(table_format: str, out: Path | None, offline: bool, **settings: Any) -> None:
+    """Classify test series by their nearest training series, and count the errors.
+
+    Every list sweeps. With --tune, lists of parameters are the grid to choose from.
+
+    \b
+    tsbench classify --dataset Adiac --dist ecrd --alpha 2
+    tsbench classify --dataset samples --dist ed,dtw,msm --tune
+    tsbench classify --train a.csv --test b.csv --dist mine.py:distance
+    """
+    from tsbench.api.classify import Unfinished, classify
+
+    try:
+        _show(classify(**settings, offline=offline or None, out=out or True), table_format)
+    except Unfinished as error:
+        if len(error.table):
+            _show(error.table, table_format)
+        raise
+
+
+def _show(table: "pd.DataFrame", table_format: str) -> None:
+    from tsbench.report.tables import render
+
+    if table_format == "table":
+        plain = [column for column, value in _PLAIN.items() if (table[column] == value).all()]
+        table = table.drop(columns=[*plain, "method", "tuned"]).dropna(axis=1, how="all")
+    click.echo(render(table, table_format))

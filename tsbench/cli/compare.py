@@ -1,0 +1,39 @@
+"""`tsbench compare`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tsbench.cli import options
+from tsbench.cli.options import CommaList
+
+_PATH = click.Path(path_type=Path)
+
+
+@click.command("compare")
+@click.argument("sources", nargs=-1, type=_PATH)
+@click.option("--errors", multiple=True, type=_PATH, help="A table whose cells are error rates.")
+@click.option("--accuracies", multiple=True, type=_PATH, help="A table whose cells are accuracies.")
+@click.option("--baseline", metavar="METHOD", help="What to compare against.  [default: the best ranked]")
+@click.option("--methods", type=CommaList(), metavar="METHOD,...", help="Only these methods.")
+@click.option("--dataset", type=CommaList(), metavar="NAME,...", help="Only these datasets, or `paper`.")
+@click.option("--level", type=float, default=0.05, help="The family-wise significance level.")
+@options.seed
+@options.out
+@options.table_format
+def command(table_format: str, out: Path | None, **settings: Any) -> None:
+    """Rank methods over many datasets, and test which of them differ.
+
+    SOURCES are folders that `classify` or `run` wrote, and tables of accuracies with a row per dataset.
+
+    \b
+    tsbench compare results/runs/RUN --baseline dtw
+    tsbench compare results/runs/RUN theirs.csv --methods dtw,msm,theirs
+    """
+    from tsbench.api.compare import compare
+    from tsbench.report.compare import brief
+    from tsbench.report.tables import render
+
+    summary = compare(**{name: value for name, value in settings.items() if value != ()}, out=out or True)
+    click.echo(render(brief(summary) if table_format == "table" else summary, table_format))

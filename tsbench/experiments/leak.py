@@ -1,0 +1,68 @@
+"""CRD and ECRD with the class label in the discretised row, which gives the figures in Vinh and Anh (2015).
+
+A row of a UCR file is the label followed by the values. The paper's error rates come out to the last digit
+when that whole row is discretised for the three entropies, while the Euclidean part reads the values alone.
+A test series' own label then steers its neighbour, so these figures say nothing of how well a distance
+classifies. This is the only module that puts a label into a series.
+"""
+
+import time
+
+import numpy as np
+import pandas as pd
+
+from tsbench.compiled.threads import thread_map
+from tsbench.datasets.catalogue import published
+from tsbench.distances.compression import compression_rates
+from tsbench.distances.measure import Measure
+from tsbench.distances.registry import resolve
+from tsbench.errors import UsageError
+from tsbench.experiments.neighbor_tasks import neighbor_tables
+from tsbench.experiments.resampling import Split
+from tsbench.experiments.statistics import gains
+from tsbench.experiments.tasks import Tables, Task, make_task
+from tsbench.neighbors.pairwise import pairwise
+
+_PAIRS_AT_ONCE = 500_000
+
+
+def leaked_task(name: str, split: Split, measure: Measure, k: int) -> Task:
+    dataset = split.dataset
+    if measure.params.get("base", "ed") != "ed" or not dataset.equal_lengths:
+        raise UsageError("--leak-labels recomputes the paper's setting: base ed, on series of one length.")
+    if not np.isfinite(
+        pd.to_numeric(np.r_[dataset.train_labels, dataset.test_labels], errors="coerce")
+    ).all():
+        raise UsageError(
+            f"--leak-labels puts the label among the values, and {dataset.name}'s are not numbers."
+        )
+    cost = len(dataset.train) * len(dataset.test) * measure.cost(dataset.length)
+    identity = split.identity, measure.fingerprint, k
+    return make_task(name, _leaked_neighbors, split, measure, k, identity=identity, cost=cost)
+
+
+def _leaked_neighbors(split: Split, measure: Measure, k: int, jobs: int | None) -> Tables:
+    started = time.perf_counter()
+    params, train, test = measure.params, split.train(), split.test()
+    train_rows = np.column_stack([split.train_labels.astype(float), train])
+    test_rows = np.column_stack([split.test_labels.astype(float), test])
+
+    def search(block: slice) -> tuple[np.ndarray, np.ndarray]:
+        rates = compression_rates(test_rows[block], train_rows, params["bits"], params["guard"])
+        factors = rates ** params["alpha"] + (measure.name == "ecrd")
+        matrix = factors * pairwise(test[block], train, resolve("ed"))
+        indices = matrix.argmin(axis=1)[:, None] if k == 1 else matrix.argsort(kind="stable")[:, :k]
+        return indices, np.take_along_axis(matrix, indices, axis=1)
+
+    step = max(1, _PAIRS_AT_ONCE // len(train))
+    found = thread_map(search, [slice(start, start + step) for start in range(0, len(test), step)], jobs)
+    indices, distances = map(np.concatenate, zip(*found, strict=True))
+    return neighbor_tables(indices, distances, started)
+
+
+def is_printed(accuracies: pd.Series) -> bool:
+    """Whether these accuracies, by dataset, are a copy of the paper's CRD or ECRD column."""
+    printed = 1 - published("crd-table-5").reindex(accuracies.dropna().index)[["crd2", "ecrd2"]].dropna()
+    # The leak changes nothing on a few datasets, so an honest method may agree on a handful.
+    agree = (gains(printed, accuracies[printed.index].to_numpy()[:, None]) == 0).sum(axis=0)
+    return bool(agree.max() >= max(5, 0.8 * len(printed)))

@@ -1,0 +1,102 @@
+"""Statistics over a table of accuracies, with a row per dataset and a column per method.
+
+The tests are those of Demšar (2006), with Wilcoxon's in place of tests on mean ranks, whose verdict on two
+methods depends on which others are in the table (Benavoli et al., 2016).
+"""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+#: Accuracies this close are a draw. It is the rounding error of a figure printed to four places, and less
+#: than one series in the archive's largest test split.
+DRAW = 5.0001e-5
+CONFIDENCE = 0.95
+
+
+def gains(accuracy: Any, baseline: Any) -> np.ndarray:
+    """Differences in accuracy, with draws at zero. Rounding lets equal differences tie in a rank test."""
+    difference = np.round(np.asarray(accuracy, float) - np.asarray(baseline, float), 12)
+    return np.where(np.abs(difference) <= DRAW, 0.0, difference)
+
+
+def wins_draws_losses(accuracy: Any, baseline: Any) -> tuple[int, int, int]:
+    """On how many datasets `accuracy` is above, at and below `baseline`. A missing value counts for none."""
+    gain = gains(accuracy, baseline)
+    return int((gain > 0).sum()), int((gain == 0).sum()), int((gain < 0).sum())
+
+
+def ranks(accuracies: pd.DataFrame) -> pd.DataFrame:
+    """Each method's rank on each dataset. The best is 1, and methods that draw share their ranks."""
+    values = accuracies.to_numpy(float)
+    gain = gains(values[:, :, None], values[:, None, :])
+    shared = (gain < 0).sum(axis=2) + ((gain == 0).sum(axis=2) + 1) / 2
+    return pd.DataFrame(shared, accuracies.index, accuracies.columns)
+
+
+def friedman(accuracies: pd.DataFrame) -> tuple[float, float]:
+    """χ² and p for the hypothesis that all methods rank alike. It takes three methods and two datasets."""
+    from scipy.stats import friedmanchisquare
+
+    ranked = ranks(accuracies).to_numpy()
+    if ranked.shape[0] < 2 or ranked.shape[1] < 3:
+        return np.nan, np.nan
+    if (ranked == ranked[:, :1]).all():
+        return 0.0, 1.0
+    test = friedmanchisquare(*ranked.T)
+    return float(test.statistic), float(test.pvalue)
+
+
+def wilcoxon(accuracy: Any, baseline: Any) -> float:
+    """The two-sided p of the signed-rank test. Draws are dropped, as Wilcoxon dropped them."""
+    from scipy import stats
+
+    gain = gains(accuracy, baseline)
+    if not gain.any():
+        return 1.0
+    return float(stats.wilcoxon(gain).pvalue)
+
+
+def holm(p_values: Any) -> np.ndarray:
+    """Holm's step-down adjustment: no p is adjusted to less than a smaller one was."""
+    p_values = np.asarray(p_values, float)
+    order = np.argsort(p_values, kind="stable")
+    adjusted = np.empty_like(p_values)
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)
+
+
+def bootstrap_means(accuracies: pd.DataFrame, seed: int, draws: int = 10_000) -> pd.DataFrame:
+    """Each method's mean accuracy on the same `draws` resamples of the datasets, so differences pair up."""
+    count = len(accuracies)
+    weights = np.random.default_rng(seed).multinomial(count, np.full(count, 1 / count), draws) / count
+    return pd.DataFrame(weights @ accuracies.to_numpy(float), columns=accuracies.columns)
+
+
+def interval(means: pd.Series) -> tuple[float, float]:
+    """The percentile interval of bootstrapped means."""
+    low, high = np.quantile(means, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
+    return float(low), float(high)
+
+
+def pairwise_tests(accuracies: pd.DataFrame) -> pd.DataFrame:
+    """Wilcoxon's p for every pair of methods, and Holm's adjustment over all those pairs."""
+    rows = [(a, b, wilcoxon(accuracies[a], accuracies[b])) for a, b in combinations(accuracies.columns, 2)]
+    tests = pd.DataFrame(rows, columns=["method", "against", "p_value"])
+    return tests.assign(p_holm=holm(tests["p_value"]))
+
+
+def cliques(order: list[str], different: set[frozenset[str]]) -> list[list[str]]:
+    """The longest runs of methods, adjacent in `order`, in which no two are `different`."""
+    runs: list[list[str]] = []
+    reached = 0
+    for start in range(len(order)):
+        stop = max(reached, start + 1)
+        while stop < len(order) and not any({m, order[stop]} in different for m in order[start:stop]):
+            stop += 1
+        if stop > reached and stop - start > 1:
+            runs.append(order[start:stop])
+        reached = stop
+    return runs
