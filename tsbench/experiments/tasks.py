@@ -87,26 +87,35 @@ class Results:
     finished: dict[str, Tables]
     failures: list[Failure]
 
+    def of(self, tasks: Iterable[Task]) -> "Results":
+        """What those of these tasks gave that finished."""
+        return Results({task.key: self.finished[task.key] for task in tasks if task.key in self.finished}, [])
+
     def table(self, name: str, tasks: Iterable[Task] | None = None) -> pd.DataFrame:
         """The tables of that name, of all tasks or of some, end to end. It is empty if there are none."""
-        keys = self.finished if tasks is None else dict.fromkeys(task.key for task in tasks)
-        parts = [self.finished[key][name] for key in keys if name in self.finished.get(key, {})]
+        chosen = self if tasks is None else self.of(tasks)
+        parts = [tables[name] for tables in chosen.finished.values() if name in tables]
         filled = [part for part in parts if len(part)] or parts[:1]
         return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame()
 
-    def raise_failures(self) -> None:
+    def raise_failures(self, table: pd.DataFrame | None = None) -> None:
         """Call this once the finished tasks' output is written, so that a failure loses nothing."""
         if self.failures:
-            raise failed(self.failures)
+            raise Unfinished(self.failures, table)
 
 
-def failed(failures: list[Failure]) -> TsbenchError:
-    """One error for many failures. It counts as a wrong call if all of them were."""
-    lines = [str(failure) for failure in failures[:10]]
-    if len(failures) > 10:
-        lines.append(f"and {len(failures) - 10} more.")
-    if len(failures) > 1:
-        lines.insert(0, f"{len(failures)} tasks did not finish. The others' results are kept.")
-    error = TsbenchError("\n  ".join(lines))
-    error.exit_code = min(failure.exit_code for failure in failures)
-    return error
+class Unfinished(TsbenchError):
+    """Part of the work failed, and `table` holds what did not. It is a wrong call if every failure was."""
+
+    def __init__(self, failures: list[Failure], table: pd.DataFrame | None = None, heading: str = "") -> None:
+        lines = [str(failure) for failure in failures[:10]]
+        if len(failures) > 10:
+            lines.append(f"and {len(failures) - 10} more.")
+        if heading or len(failures) > 1:
+            lines.insert(0, heading or f"{len(failures)} tasks did not finish. Any other results are kept.")
+        super().__init__("\n  ".join(lines))
+        self.exit_code = min(failure.exit_code for failure in failures)
+        self.table = pd.DataFrame() if table is None else table
+
+
+failed = Unfinished

@@ -1,0 +1,112 @@
+"""Read a TOML config, and check its keys and types against the signatures that will receive them."""
+
+import inspect
+import tomllib
+from collections.abc import Callable, Collection, Iterable, Mapping
+from pathlib import Path
+from types import UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+
+from tsbench.errors import UsageError, unknown_name
+from tsbench.storage.places import bundled
+
+# What TOML can give for each scalar type, and how to say so.
+_SCALARS: dict[Any, tuple[tuple[type, ...], str]] = {
+    bool: ((bool,), "true or false"),
+    int: ((int,), "a whole number"),
+    float: ((int, float), "a number"),
+    str: ((str,), "text in quotes"),
+    Path: ((str,), "text in quotes"),
+}
+
+
+def find_config(name: str | Path) -> Path:
+    """The file at this path, or else the config of this name that ships with tsbench."""
+    path = Path(name).expanduser()
+    shipped = {config.stem: config for config in sorted(bundled("configs").glob("*.toml"))}
+    if path.is_file():
+        return path
+    if path.stem in shipped and path.parent in (Path(), Path("configs")):
+        return shipped[path.stem]
+    raise UsageError(f"There is no config file {name}. Give a TOML file, or one of: {', '.join(shipped)}.")
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not UTF-8 text, as TOML must be. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{path} is not valid TOML: {error}.") from None
+
+
+def keywords(function: Callable[..., Any], without: Collection[str] = ()) -> dict[str, Any]:
+    """The type of each parameter that a function or a dataclass takes by name."""
+    hints = get_type_hints(function)
+    return {
+        name: hints[name]
+        for name, parameter in inspect.signature(function).parameters.items()
+        if name not in without and parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
+    }
+
+
+def check(
+    table: Mapping[str, Any], types: Mapping[str, Any], where: str, required: Iterable[str] = ()
+) -> None:
+    """Refuse a key that is unknown, of the wrong type or absent. `where` opens the message."""
+    for key, value in table.items():
+        if key not in types:
+            raise UsageError(f"{where}: {unknown_name('key', key, types)}")
+        if value == []:
+            raise UsageError(f"{where}: {key} is an empty list. Give it a value, or leave it out.")
+        if not _fits(value, types[key]):
+            raise UsageError(f"{where}: {key} must be {_describe(types[key])}, not {value!r}.")
+    for key in required:
+        if key not in table:
+            raise UsageError(f"{where}: {key} is missing.")
+
+
+def _alternatives(hint: Any) -> tuple[Any, ...]:
+    return get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
+
+
+def _holds(container: type, hint: Any) -> bool:
+    """Whether `hint` is a generic type that TOML's list or dict can stand for."""
+    origin = get_origin(hint)
+    if origin is tuple:
+        return container is list
+    return (
+        isinstance(origin, type)
+        and issubclass(container, origin)
+        and (issubclass(origin, Mapping) == (container is dict))
+    )
+
+
+def _fits(value: Any, hint: Any) -> bool:
+    for option in _alternatives(hint):
+        arguments = get_args(option)
+        if get_origin(option) is Literal:
+            fits = value in arguments
+        elif _holds(dict, option):
+            fits = isinstance(value, dict) and all(_fits(item, arguments[1]) for item in value.values())
+        elif _holds(list, option):
+            fits = isinstance(value, list) and all(_fits(item, arguments[0]) for item in value)
+        else:
+            fits = option in (Any, object) or (option in _SCALARS and type(value) in _SCALARS[option][0])
+        if fits:
+            return True
+    return False
+
+
+def _describe(hint: Any) -> str:
+    phrases = []
+    for option in _alternatives(hint):
+        if get_origin(option) is Literal:
+            phrases += [f'"{choice}"' for choice in get_args(option)]
+        elif _holds(dict, option):
+            phrases.append("a table")
+        elif _holds(list, option):
+            phrases.append(f"a list (each {_describe(get_args(option)[0]) or 'a value'})")
+        elif option in _SCALARS:
+            phrases.append(_SCALARS[option][1])
+    return " or ".join(dict.fromkeys(phrases))
