@@ -12,27 +12,17 @@ from tsbench.api.sweeps import listed, parameter_lists
 from tsbench.datasets.catalogue import expand
 from tsbench.datasets.dataset import Dataset
 from tsbench.datasets.lookup import load_dataset, load_split
-from tsbench.errors import DataError, TsbenchError, UsageError
+from tsbench.errors import DataError, UsageError
 from tsbench.experiments.audit import audit
 from tsbench.experiments.classification import Trial, run_trials
 from tsbench.experiments.classifiers import COMPRESSION, DistanceName, expand_methods
-from tsbench.experiments.tasks import Failure, failed
+from tsbench.experiments.tasks import Failure, Unfinished
 from tsbench.progress import log, progress
 from tsbench.storage.places import run_folder
 
 MAX_TRIALS = 100_000
 
 Source = str | Path | Dataset
-
-
-class Unfinished(TsbenchError):
-    """Part of a sweep failed. `table` holds the rows that did not."""
-
-    def __init__(self, failures: list[Failure], table: pd.DataFrame) -> None:
-        error = failed(failures)
-        super().__init__(str(error))
-        self.exit_code = error.exit_code
-        self.table = table
 
 
 def classify(
@@ -136,10 +126,10 @@ def _explain(scores: pd.DataFrame) -> None:
     for row in scores[scores["gaps"] > 0].drop_duplicates("dataset").itertuples():
         log.info(f"{row.dataset}: {row.gaps:,} missing values were filled in by linear interpolation.")
     for row in scores[scores["note"].str.contains("resampled")].drop_duplicates("dataset").itertuples():
-        log.info(f"{row.dataset}: lock-step distances see each series resampled to length {row.length}.")
+        log.info(f"{row.dataset}: lock-step distances see series resampled to length {row.length}.")
     if scores["label_leak"].any():
         log.warning(
-            "Warning: in the rows marked label_leak, each series' class label is part of the discretised row. "
+            "Warning: in the rows marked label_leak, the class label is part of each discretised series. "
             "They recompute the CRD paper's figures, and do not measure how well a distance classifies."
         )
     elif (scores["distance"].isin(COMPRESSION) & (scores["edition"] != "user")).any():

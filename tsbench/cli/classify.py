@@ -122,7 +122,8 @@ def command(table_format: str, out: Path | None, offline: bool, **settings: Any)
     tsbench classify --dataset samples --dist ed,dtw,msm --tune
     tsbench classify --train a.csv --test b.csv --dist mine.py:distance
     """
-    from tsbench.api.classify import Unfinished, classify
+    from tsbench.api.classify import classify
+    from tsbench.experiments.tasks import Unfinished
 
     try:
         _show(classify(**settings, offline=offline or None, out=out or True), table_format)

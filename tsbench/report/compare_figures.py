@@ -8,6 +8,8 @@ from tsbench.experiments.statistics import gains, wins_draws_losses
 from tsbench.report.canvas import COLORS
 
 _GREY = "0.45"
+#: Where a name may stand, from its point.
+_OFFSETS = np.array([(x, y) for x in (0.03, -0.03, 0, 0.1, -0.1) for y in np.arange(-12, 13) / 50 if x or y])
 
 
 def draw_scatter(axes: Axes, x: pd.Series, y: pd.Series, named: int = 4) -> None:
@@ -27,7 +29,15 @@ def draw_scatter(axes: Axes, x: pd.Series, y: pd.Series, named: int = 4) -> None
         wins_draws_losses(both["y"], both["x"]), kinds, strict=True
     ):
         axes.plot(*both[chosen].to_numpy().T, marker, color=color, markersize=3.5, label=f"{word}: {count}")
-    axes.legend(loc="lower right", fontsize=7, handletextpad=0, borderaxespad=0.1, labelspacing=0.2)
+    axes.legend(
+        loc="lower center",
+        bbox_to_anchor=(0.5, 1),
+        ncols=3,
+        fontsize=8,
+        handletextpad=0,
+        columnspacing=0.5,
+        borderaxespad=0,
+    )
     _name_points(axes, both, np.abs(gain), named)
 
 
@@ -67,31 +77,29 @@ def draw_sharpshooter(axes: Axes, expected: pd.Series, actual: pd.Series, named:
 
 
 def _name_points(axes: Axes, points: pd.DataFrame, weights: np.ndarray, count: int) -> None:
-    """Name the weightiest points, each on a line of its own and on the side that has room for it."""
-    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
-    line = (top - bottom) / 24
-    taken: list[float] = []
-    for row in np.argsort(-weights, kind="stable")[:count]:
-        if weights[row] > 0:
-            x, y = points.iloc[row]
-            heights = (y + line * step for step in sorted(range(-2 * count, 2 * count), key=abs))
-            height = next(
-                h for h in heights if h < top and all(abs(h - other) > 0.99 * line for other in taken)
-            )
-            taken.append(height)
-            name = str(points.index[row])
-            across, needed = (x - left) / (right - left), 0.018 * len(name) + 0.05
-            # Away from the diagonal, where the other points crowd, unless the edge is in the way.
-            leftwards = across > needed if y > x else across > 1 - needed
-            axes.annotate(
-                name,
-                (x, y),
-                (x + line * (-0.9 if leftwards else 0.9), height),
-                ha="right" if leftwards else "left",
-                va="center",
-                fontsize=6.5,
-                arrowprops={"arrowstyle": "-", "color": _GREY, "linewidth": 0.4, "shrinkA": 0, "shrinkB": 2},
-            )
+    """Name the weightiest points, each at the nearest place that hides no point and no other name."""
+    limits = np.array([axes.get_xlim(), axes.get_ylim()])
+    places = (points.to_numpy() - limits[:, 0]) / np.diff(limits).ravel()  # as shares of the axes
+    occupied = places
+    for row in np.argsort(-weights, kind="stable")[: min(count, (weights > 0).sum())]:
+        name = str(points.index[row])
+        half = np.array([0.009 * len(name), 0.02])  # of the text's box, on axes about three inches wide
+        centres = np.clip(places[row] + _OFFSETS + np.sign(_OFFSETS) * half, half, 1 - half)
+        hidden = (np.abs(centres[:, None] - occupied) < half + 0.018).all(axis=2).sum(axis=1)
+        centre = centres[(hidden + np.hypot(*_OFFSETS.T)).argmin()]
+        occupied = np.vstack([occupied, centre + np.linspace(-1, 1, 12)[:, None] * [half[0], 0]])
+        axes.annotate(
+            name,
+            tuple(points.iloc[row]),
+            tuple(centre),
+            textcoords="axes fraction",
+            ha="center",
+            va="center",
+            fontsize=6.5,
+            in_layout=False,
+            bbox={"pad": 0, "visible": False},
+            arrowprops={"arrowstyle": "-", "color": _GREY, "linewidth": 0.4, "shrinkA": 1, "shrinkB": 2},
+        )
 
 
 def draw_critical_difference(axes: Axes, mean_ranks: pd.Series, cliques: list[list[str]]) -> None:
