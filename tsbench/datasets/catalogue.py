@@ -4,6 +4,7 @@ import csv
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tsbench.errors import UsageError, unknown_name
@@ -126,11 +127,13 @@ def sample_names() -> tuple[str, ...]:
     return tuple(entry.name for entry in entries() if bundled("data", "samples", entry.name).is_dir())
 
 
-def expand(names: Iterable[str]) -> list[str]:
+def expand(names: Iterable[str | Path]) -> list[str]:
     """Spell out the groups "paper", "samples" and "all", and give each known name its usual spelling."""
     groups = {"paper": paper_names(), "samples": sample_names(), "all": tuple(e.name for e in entries())}
     expanded: list[str] = []
-    for name in map(str, names):
+    for given in names:
+        # A Path drops its leading "./", and must not turn into a catalogued name.
+        name = given if isinstance(given, str) else str(Path(given).absolute())
         entry = find_entry(name)
         expanded += groups.get(name.lower(), [entry.name if entry else name])
     return list(dict.fromkeys(expanded))
@@ -156,4 +159,4 @@ def published(table: str) -> "pd.DataFrame":
     tables = {path.stem: path for path in sorted(bundled("data", "published").glob("*.csv"))}
     if table not in tables:
         raise unknown_name("published table", table, tables)
-    return pd.read_csv(tables[table], index_col="dataset", float_precision="round_trip")
+    return pd.read_csv(tables[table], index_col="dataset")

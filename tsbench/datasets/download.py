@@ -80,7 +80,7 @@ def _fetch(url: str, target: Path, checksum: str | None, bar: Any) -> Path:
                 return target
             cause = "the checksum is wrong"
         except requests.HTTPError as error:
-            status = error.response.status_code
+            status = 500 if error.response is None else error.response.status_code
             cause = f"HTTP status {status}"
             if status < 500 and status not in (408, 429):
                 break
@@ -155,7 +155,7 @@ def download_dataset(entry: Entry, offline: bool | None) -> list[File]:
         raise _failure(entry.name, causes)
 
     log.info("Downloading %s.", entry.name)
-    folder = ensure_folder(download_folder("ucr", entry.name), lambda f: entry.name in split_pairs(f), build)
+    folder = _into_cache(download_folder("ucr", entry.name), lambda f: entry.name in split_pairs(f), build)
     return split_pairs(folder)[entry.name]
 
 
@@ -182,10 +182,21 @@ def download_database(database: Database, offline: bool | None) -> Path:
             raise _failure(database.folder, [str(error)]) from error
 
     log.info("Downloading the %s from PhysioNet.", database.title)
-    return ensure_folder(download_folder(database.folder), lambda folder: any(folder.glob("*.hea")), build)
+    return _into_cache(download_folder(database.folder), lambda folder: any(folder.glob("*.hea")), build)
+
+
+def _into_cache(target: Path, usable: Callable[[Path], bool], build: Callable[[Path], None]) -> Path:
+    try:
+        return ensure_folder(target, usable, build)
+    except OSError as error:
+        raise MissingData(
+            f"{target.name} could not be saved in {target.parent} ({error.strerror or error}). "
+            "Make room there, or move the cache with TSBENCH_CACHE."
+        ) from error
 
 
 def _failure(name: str, causes: list[str]) -> MissingData:
     return MissingData(
-        f"{name} could not be downloaded ({'; '.join(causes)}). Try again later, or point --data-dir at a copy."
+        f"{name} could not be downloaded ({'; '.join(causes)}). "
+        "Try again later, or point --data-dir at a copy."
     )

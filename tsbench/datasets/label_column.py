@@ -80,7 +80,7 @@ class _Columns:
         """Whether a column says which row or subject this is. An unnamed one must differ in every row."""
         if self.names and self.names[j]:
             return bool(ID_NAME.fullmatch(self.names[j]))
-        if j != self.used[0] or j in self.text:
+        if j in self.text or j not in (self.used[0], self.used[-1] if self.names else None):
             return False
         columns = [table.values[:, j] for table in self.tables]
         if self.names:
@@ -121,12 +121,12 @@ class _Columns:
         )
 
     def _candidates(self, ucr_named: bool) -> list[int]:
-        columns = [j for j in self.used if not (j in (self.used[0],) or self.names) or not self._is_id(j)]
+        columns = [j for j in self.used if not self._is_id(j)]
         if not columns:
             return []
-        if ucr_named and not self.names and columns[0] == self.used[0] and self._whole(columns[0]):
-            if self._distinct(columns[0]) < self.rows and not self.text:
-                return columns[:1]
+        plain = not self.names and not self.text and columns[0] == self.used[0]
+        if ucr_named and plain and self._whole(columns[0]) and self._distinct(columns[0]) < self.rows:
+            return columns[:1]
         words = [j for j in columns if j in self.text]
         numeric = [j for j in columns if j not in self.text]
         odd = [j for j in numeric if self.numbered and j not in self.numbered and self._whole(j)]
@@ -165,8 +165,8 @@ class _Columns:
         fitting = sorted({j for j in matches if self._can_be_labels(j)})
         if len(fitting) > 1:
             raise UsageError(
-                f"{self.first.source}: {text!r} may mean the column at position {fitting[0]} or {fitting[1]}. "
-                "Count from the end instead: -1 is the last."
+                f"{self.first.source}: {text!r} may mean the column at position {fitting[0]} or "
+                f"{fitting[1]}. Count from the end instead: -1 is the last."
             )
         if not fitting:
             raise DataError(
@@ -176,14 +176,17 @@ class _Columns:
         return fitting[0]
 
     def _can_be_labels(self, j: int) -> bool:
-        distinct = self._distinct(j)
+        distinct, rows = self._distinct(j), max(len(table.lines) for table in self.tables)
         if j in self.text or self._whole(j):
-            return self.rows < 20 or distinct < self.rows
-        return self.rows < 4 or distinct <= 0.75 * self.rows
+            return rows < 20 or distinct < self.rows
+        return rows < 4 or distinct <= 0.75 * rows
 
     def series(self, label: int) -> list[int]:
         others = [j for j in self.used if j != label]
-        aside = [j for j in others if (self.names or j == self.used[0]) and self._is_id(j)]
+        aside = [j for j in others if self._is_id(j)]
+        if not self.names:  # the series is the longer side of the label, and the other describes it
+            before, after = [j for j in others if j < label], [j for j in others if j > label]
+            aside += [j for j in min(before, after, key=len) if j not in aside]
         numeric = [j for j in others if j not in self.text and j not in aside]
         if not numeric:
             raise self.first.error(0, "the row has a label and no values. Each row must be one whole series.")

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
+from unicodedata import normalize
 
 import numpy as np
 
+from tsbench.datasets.gaps import fill_gaps
 from tsbench.datasets.label_column import assign_columns, multivariate
 from tsbench.datasets.layout import Layout
 from tsbench.datasets.table import Block, File, Table, open_blocks, parse_table, read_table, stem, suffix
@@ -74,7 +76,7 @@ def _in_order_of(model: Table, table: Table) -> Table:
 
 def _split_header(source: str, blocks: Iterator[Block]) -> tuple[list[str], Iterator[Block]]:
     """The @ lines above `@data`, and the lines below it."""
-    header = []
+    header: list[str] = []
     for first, lines in blocks:
         for i, line in enumerate(map(str.strip, lines)):
             if line.lower() == "@data":
@@ -130,21 +132,16 @@ def _labelled(table: Table, label: int, columns: list[int]) -> Labelled:
     missing = np.isnan(series)
     if not missing.size or missing.all(axis=1).any():
         raise table.error(np.argmax(missing.all(axis=1)), "the row has no values. Remove it, or fill it in.")
-    lengths = series.shape[1] - np.argmin(missing[:, ::-1], axis=1)
-    gaps = missing.sum(axis=1) - (series.shape[1] - lengths)
-    for row in np.flatnonzero(gaps):
-        known = np.flatnonzero(~missing[row])
-        holes = np.flatnonzero(missing[row, : lengths[row]])
-        series[row, holes] = np.interp(holes, known, series[row, known])
-    return Labelled(series[:, : lengths.max()], labels, int(gaps.sum()))
+    gaps = fill_gaps(series)
+    return Labelled(series[:, : np.flatnonzero(~missing.all(axis=0))[-1] + 1], labels, gaps)
 
 
 def _labels(table: Table, column: int) -> np.ndarray:
-    """Each row's label as text, with one spelling for each number."""
+    """Each row's label as text, with one spelling for each number and each accented letter."""
     words = table.text[column].tolist() if column in table.text else [""] * len(table.lines)
     labels = []
     for row, (word, number) in enumerate(zip(words, table.values[:, column].tolist(), strict=True)):
         if not word and number != number:
             raise table.error(row, "the label is missing (empty, NA, NaN, ? and - all mean that).", column)
-        labels.append(word or (str(int(number)) if number.is_integer() else repr(number)))
+        labels.append(normalize("NFC", word) or (str(int(number)) if number.is_integer() else repr(number)))
     return np.array(labels)

@@ -14,8 +14,8 @@ from tsbench.errors import DataError
 
 LABEL_NAME = re.compile(r"(class|target|category)?[ _.]?(labels?|class(es|val)?|target|category)", re.I)
 ID_NAME = re.compile(
-    r"|unnamed: ?\d+(\.\d+)?|#|n[or]\.?|idx|(\w+[ _.])?(id|index)"
-    r"|(row|sample|frame|series|record|subject|patient|participant)[ _.]?(#|id|n[or]\.?|num(ber)?|names?)?",
+    r"|unnamed: ?\d+(\.\d+)?|#|n[or]?\.?|idx|(\w+[ _.])?id"
+    r"|(row|sample|frame|series|record|subject|patient|participant)?[ _.]?(#|id|index|n[or]\.?|num(ber)?)?",
     re.I,
 )
 TIME_NAME = re.compile(r"(elapsed[ _.]?|date[ _.]?)?time(stamps?|s)?|elapsed|date|(milli)?sec(ond)?s?", re.I)
@@ -28,6 +28,8 @@ _UNIT = re.compile(
 )
 _COMMA_NUMBER = re.compile(r"[+\-−]?(\d[\d. \xa0\u202f]*)?,\d+([eE][+-]?\d+)?")
 _POINT_NUMBER = re.compile(r"[+\-−]?[\d,]*\.\d+([eE][+-]?\d+)?")
+_SOME_NUMBER = re.compile(r"(?<!\w)\d")
+_RULE = re.compile(r"[-=,;|\s]+")
 _THOUSANDS = re.compile(r"[+\-−]?[1-9]\d{0,2},\d{3}")
 _DIGITS_COMMA_DIGITS = re.compile(r"([+-]?\d+)(?:,(\d+)([eE][+-]?\d+)?)?")
 _SWAP_MARKS = str.maketrans(",.", ".,")
@@ -66,12 +68,13 @@ class Layout:
 
     def number(self, cell: str) -> float | None:
         """A cell's value: NaN if it is missing, and None if it is text."""
-        if "_" in cell:  # Python reads the label 1_2 as twelve
-            return None
         try:
-            return float(self.with_points(cell).replace("−", "-"))
+            value = float(cell.translate(_SWAP_MARKS) if self.decimal_comma else cell) if cell else math.nan
         except ValueError:
+            if "−" in cell:
+                return self.number(cell.replace("−", "-"))
             return math.nan if cell.strip().lower() in _MISSING else None
+        return None if "_" in cell else value  # Python reads the label 1_2 as twelve
 
 
 def is_ignored(line: str) -> bool:
@@ -79,10 +82,15 @@ def is_ignored(line: str) -> bool:
     return not line.strip() or line.startswith(("# ", "```")) or line.rstrip() == "#"
 
 
+def is_bare(line: str) -> bool:
+    """Whether a line has only empty cells."""
+    return not line.strip(',;| \t"')
+
+
 def detect_layout(source: str, lines: list[Line]) -> Layout:
     """The layout of a table, from its first numbered lines."""
-    filled = [(number, text) for number, text in lines if not is_ignored(text) and text.strip(",; \t")]
-    numeric = [text for _, text in filled if re.search(r"\d", text)]
+    filled = [(number, text) for number, text in lines if not is_ignored(text) and not is_bare(text)]
+    numeric = [text for _, text in filled if _SOME_NUMBER.search(text)]
     if not numeric:
         raise DataError(f"{source} holds no numbers. Check that it was saved whole, and is the right file.")
     # The later lines are the likeliest to be data.
@@ -91,11 +99,11 @@ def detect_layout(source: str, lines: list[Line]) -> Layout:
     layout = Layout(_separator(probes))
     if layout.separator == "," and _one_column_of_decimal_commas(source, filled, later):
         layout = Layout(";", decimal_comma=True)
-    elif layout.separator != "," or '"' in probes[-1] + "".join(numeric):
+    elif layout.separator != "," or any('"' in text for text in later):
         layout = replace(layout, decimal_comma=_has_decimal_commas(source, layout, filled, later))
     body = _Body(layout, [_trimmed(layout.split(text)) for text in probes])
     start = _first_data_line(source, body, filled)
-    above = [(number, text) for number, text in lines if number < start and text.strip(",; \t")]
+    above = [(number, text) for number, text in lines if number < start and not is_bare(text)]
     names, units = _header(source, body, above, start)
     # Rows of empty cells that follow the header directly are missing samples.
     start = above[-1][0] + 1 if above else lines[0][0]
@@ -207,7 +215,8 @@ class _Body:
 
 def _is_wording(cell: str) -> bool:
     """Text with letters. A damaged number or a spreadsheet's error is not a column's name."""
-    return bool(re.search(r"[^\W\d_]", cell)) and not re.fullmatch(r"#[A-Z/0]+[!?]", cell)
+    damaged = re.fullmatch(r"#[A-Z/0]+[!?]|[a-z]+ -?\d+[.,]\d+|-?\d+[.,]\d+ ?\w{1,4}", cell)
+    return bool(re.search(r"[^\W\d_]", cell)) and not damaged
 
 
 def _first_data_line(source: str, body: _Body, filled: list[Line]) -> int:
@@ -219,6 +228,8 @@ def _first_data_line(source: str, body: _Body, filled: list[Line]) -> int:
             if first is not None and len(cells) < min(2, body.width):
                 break
             first = None
+        elif i and _RULE.fullmatch(text) and not any(_RULE.fullmatch(t) for _, t in filled[i + 1 : i + 2]):
+            continue  # a rule under the names, or dashes for units
         elif first is None and _is_numbered_header(source, number, cells, body, filled[i + 1 : i + 9]):
             continue
         else:
@@ -235,16 +246,25 @@ def _is_numbered_header(source: str, line: int, cells: list[str], body: _Body, b
     number = body.layout.number
     words = {j: cell for j, cell in enumerate(cells) if not cell or number(cell) is None}
     rest = [cell for j, cell in enumerate(cells) if j not in words]
-    first = rest[0] if rest else ""
-    counting = first in ("0", "1") and all(cell == str(int(first) + i) for i, cell in enumerate(rest))
+    values = [number(cell) or 0 for cell in rest]
+    first = f"{values[0]:g}" if rest and (words or rest[0].isdigit()) else ""
+    counting = first in ("0", "1") and all(b - a == 1 for a, b in pairwise(values))
     known = any(w and p.fullmatch(w) for w in words.values() for p in (LABEL_NAME, ID_NAME, TIME_NAME))
-    if not below or len(cells) < max(2, body.width - 1) or not (counting or known):
+    scale = bool(words) and _is_monotonic(values)
+    if not below or len(cells) < max(2, body.width - 1) or not (counting or known or scale):
         return False
     rows = [_trimmed(body.layout.split(text)) for _, text in below]
     if any(word and row[j : j + 1] == [word] for j, word in words.items() for row in rows):
         return False  # it recurs, so it is a label
     if known or (words and any(not word or j not in body.text_columns for j, word in words.items())):
         return True
+    if not counting:
+        if any(_is_monotonic([value for value in map(number, row) if value is not None]) for row in rows):
+            return False
+        raise DataError(
+            f"{source}, line {line} may be data, or a header of times or wavelengths. If it is a header, "
+            f"change {next(iter(words.values()))!r} to 'label'; if it is data, add a header."
+        )
     if body.is_heading(rows[0]):
         return False
     times = [number(row[0]) or 0 for row in rows[:2] if row]
@@ -261,6 +281,11 @@ def _is_numbered_header(source: str, line: int, cells: list[str], body: _Body, b
     return False
 
 
+def _is_monotonic(values: list[float]) -> bool:
+    rises = [a < b for a, b in pairwise(values) if a < b or b < a]
+    return len(rises) == len(values) - 1 >= 7 and len(set(rises)) == 1
+
+
 def _header(source: str, body: _Body, above: list[Line], start: int) -> tuple[tuple[str, ...], ...]:
     """The columns' names and units, from the lines above the data."""
     layout, width = body.layout, body.width
@@ -270,19 +295,21 @@ def _header(source: str, body: _Body, above: list[Line], start: int) -> tuple[tu
         cells = _trimmed(layout.split(text))
         if layout.separator is None and len(cells) > width:
             cells = re.split(r"\s{2,}|\t", text.strip())
-        if len(cells) == width - 1 and _has_row_names(body):
+        if len(layout.split(text)) >= width > len(cells) >= width / 2 and not (rows and _are_units(cells)):
+            cells += [""] * (width - len(cells))
+        elif len(cells) == width - 1 and _has_row_names(body):
             cells = ["", *cells]  # R leaves the column of row names out of the header
         fits = len(cells) == width or (len(cells) > width and layout.separator is not None)
+        adjacent = number == start - 1 and not is_ignored(above[-1][1]) and layout.separator is not None
         if fits and not text.startswith(("```", "sep=")):
             rows.append([cell.strip("'") for cell in cells])
-        elif rows and 2 * len(cells) >= width and _are_units(cells):
+        elif rows and _are_units(cells):
             rows.append(cells + [""] * (width - len(cells)))
-        elif not rows and number == start - 1 and len(cells) > 1 and layout.separator is not None:
-            if not is_ignored(above[-1][1]) and all(layout.number(cell) is None for cell in cells):
-                raise DataError(
-                    f"{source}, line {number} names {len(cells)} columns, but the rows below have {width}. "
-                    "Name every column or remove the line, and check that no number holds the separator."
-                )
+        elif not rows and adjacent and len(cells) > 1 and all(layout.number(c) is None for c in cells):
+            raise DataError(
+                f"{source}, line {number} names {len(cells)} columns, but the rows below have {width}. "
+                "Name every column or remove the line, and check that no number holds the separator."
+            )
     if not rows:
         return (), ()
     units = rows.pop() if len(rows) > 1 and _are_units(rows[-1]) else []
@@ -292,8 +319,8 @@ def _header(source: str, body: _Body, above: list[Line], start: int) -> tuple[tu
 
 
 def _are_units(cells: list[str]) -> bool:
-    filled = [cell for cell in cells if cell.strip("-")]
-    return 2 * sum(bool(_UNIT.fullmatch(cell.strip("'"))) for cell in filled) > len(filled)
+    filled = [cell for cell in cells if cell.strip("-=")]
+    return not filled or 2 * sum(bool(_UNIT.fullmatch(cell.strip("'"))) for cell in filled) > len(filled)
 
 
 def _has_row_names(body: _Body) -> bool:

@@ -36,6 +36,10 @@ def load_dataset(
     root = data_folder(data_dir)
     entry = find_entry(name_or_path) if isinstance(name_or_path, str) else None
     if entry:
+        if Path(name_or_path).is_dir() and not (
+            root and root.resolve() in Path(name_or_path).resolve().parents
+        ):
+            log.warning("Using the archive's %s. For the folder here, write ./%s.", entry.name, name_or_path)
         return _load_entry(entry, _edition(entry, edition), data_dir, offline)
     files = dataset_files(_existing(name_or_path, root))
     return read_cached(split_name(files[0]), "user", files, label_column, seed)

@@ -56,6 +56,8 @@ def load_signals(
         return _from_arrays(source, fs)
     root = data_folder(data_dir)
     name = source.lower() if isinstance(source, str) else ""
+    if name in NAMES and Path(source).exists():
+        log.warning("Using the data named %s. For the folder or file here, write ./%s.", name, source)
     if match := re.fullmatch(r"(syn|shape)(?::(\d+))?", name):
         from tsbench.datasets.generators import shape, syn
 
@@ -150,9 +152,7 @@ def _read(path: Path, record: str, fs: float | None, skip_rows: int, queries: bo
     if kind in (".hea", ".edf", ".bdf"):
         channels = (read_wfdb if kind == ".hea" else read_edf)(path, record)
     elif kind in (".mat", ".npz", ".xlsx", ".xls", ".h5", ".parquet", ".wav", ".zip"):
-        raise DataError(
-            f"{path}: tsbench does not read {kind} files. Save the signals as CSV, .npy, EDF or WFDB."
-        )
+        raise DataError(f"{path}: tsbench does not read {kind} files. Use CSV, .npy, EDF or WFDB.")
     else:
         channels = read_text(path, record, fs, skip_rows, queries)
     rates = [channel.fs for channel in channels if channel.fs]
@@ -168,7 +168,7 @@ def _items(source: Any) -> list[Any]:
 
 
 def _from_arrays(source: Any, fs: float | None) -> Signals:
-    """Each array is a record. The longer side of a 2-D one is time, and a DataFrame's columns are channels."""
+    """Each array is a record. Time runs along a 2-D one's longer side, and down a DataFrame."""
     records = {}
     for i, item in enumerate(_items(source)):
         if "pandas" in sys.modules and isinstance(item, sys.modules["pandas"].DataFrame):

@@ -50,12 +50,20 @@ def _column_signals(
 
 def _signal_columns(table: Table, columns: list[int]) -> tuple[list[int], list[Axis]]:
     """The columns that hold signals, and those that hold times or indexes. Text and labels are neither."""
-    columns = [j for j in columns if not (table.names and LABEL_NAME.fullmatch(table.names[j]))]
+    columns = [j for j in columns if not _holds_labels(table, j)]
     axes = find_axes(table, columns)
-    signals = [j for j in columns if not table.is_text(j) and all(axis.column != j for axis in axes)]
+    others = [j for j in columns if all(axis.column != j for axis in axes)]
+    # A column of words with fractions among them is a damaged signal, and is reported as one.
+    signals = [j for j in others if not table.is_text(j) or (table.values[:, j] % 1 > 0).any()]
     if not signals:
         raise DataError(f"{table.source} has no signal: its columns hold only times, indexes or text.")
     return signals, axes
+
+
+def _holds_labels(table: Table, j: int) -> bool:
+    return (
+        bool(table.names and LABEL_NAME.fullmatch(table.names[j])) and not (table.values[:, j] % 1 > 0).any()
+    )
 
 
 def _check_widths(table: Table, rows: np.ndarray, needed: int, queries: bool) -> None:

@@ -22,7 +22,8 @@ _SPLIT = re.compile(r"(?:(.*)[_\-. ])?(train|test)(?:ing)?", re.I)
 
 
 def _files(folder: File, depth: int) -> Iterator[File]:
-    for child in sorted(folder.iterdir(), key=lambda child: child.name):
+    children: list[File] = [*folder.iterdir()]
+    for child in sorted(children, key=lambda child: child.name):
         if child.name.startswith((".", "__MACOSX")):
             continue
         if child.is_file() and suffix(child) in FORMATS:

@@ -7,7 +7,7 @@ import re
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -16,7 +16,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from tsbench.datasets.layout import Layout, detect_layout, is_ignored
+from tsbench.datasets.layout import Layout, detect_layout, is_bare, is_ignored
 from tsbench.datasets.limits import MAX_LINE_CHARACTERS, check_size
 from tsbench.errors import DataError
 
@@ -28,6 +28,10 @@ _TEXT = np.dtypes.StringDType()
 _BLOCK_CHARACTERS = 2**20
 #: How many lines the layout is judged from.
 _HEAD = 400
+#: A number with thousands marks, brackets, a currency or a unit.
+_DAMAGED = re.compile(
+    r"[(+\-−$€£]*(\d{1,3}([,. \xa0\u202f']\d{3})+|\d+)([.,]\d+)?[)\-%€]?|[+-]?\d+[.,]\d+ ?[^\W\d]{1,4}"
+)
 _SUMMARY_WORDS = ("total", "totals", "grand total", "sum", "mean", "average")
 
 
@@ -66,9 +70,7 @@ class Table:
             return False
         words = self.text[column][self.text[column] != ""]
         numbers = np.count_nonzero(~np.isnan(self.values[:, column]))
-        damaged = np.strings.strip(words[:100], "0123456789+-.,() '%$€£\xa0\u202f") == ""
-        is_date = np.strings.count(words[:100], "-") + np.strings.count(words[:100], ".") > 1
-        return len(words) > numbers and not (damaged & ~is_date).any()
+        return bool(len(words) > numbers) and not any(map(_DAMAGED.fullmatch, words[:100].tolist()))
 
     def numbers(self, columns: list[int]) -> np.ndarray:
         """These columns, which must hold finite numbers or missing cells."""
@@ -211,41 +213,59 @@ def _fit_to_header(table: Table, layout: Layout) -> Table:
 
 
 def _parse_regular(first: int, lines: list[str], layout: Layout) -> _Rows | None:
-    """The quick way, for lines of equal width with numbers wherever numbers are expected."""
+    """The quick way, for lines of equal width with numbers or nothing wherever numbers are expected."""
     if not lines or is_ignored(lines[0]):
         return None
-    words: dict[int, list[str]] = {column: [] for column in layout.text_columns}
-
-    def keeper(cells: list[str]) -> Callable[[str], float]:
-        def keep(cell: str) -> float:
-            value = layout.number(cell := layout.with_points(cell))
-            cells.append(cell.strip() if value is None else "")
-            return np.nan if value is None else value
-
-        return keep
-
-    if layout.text_columns and any(line.startswith("# ") or layout.quote in line for line in lines):
+    separator = layout.separator and layout.with_points(layout.separator)
+    lines = layout.with_points("\n".join(lines)).split("\n") if layout.decimal_comma else lines
+    loaded = _load(lines, separator, layout)
+    if loaded is None and separator and layout.quote not in (block := "\n" + "\n".join(lines) + "\n"):
+        for before, after in [(separator, separator)] * 2 + [(separator, "\n"), ("\n", separator)]:
+            block = block.replace(before + after, f"{before}nan{after}")
+        loaded = _load(block[1:-1].split("\n"), separator, layout)
+    if loaded is None or len(loaded[0]) != len(lines):
         return None
+    values, text = loaded[0], {}
+    for column, cells in loaded[1].items():
+        # Times and dates all differ, and none is a number. Labels repeat, so each is looked at once.
+        numbers = {
+            cell: layout.number(layout.with_points(cell)) for cell in {c for c in cells if ":" not in c}
+        }
+        if any(layout.quote in cell or cell.startswith("# ") for cell in numbers):
+            return None
+        if numbers:
+            values[:, column] = np.array(list(map(numbers.get, cells)), float)
+            cells = [cell if numbers.get(cell) is None else "" for cell in cells]
+        cells = list(map(layout.with_points, cells)) if layout.decimal_comma else cells
+        text[column] = np.strings.strip(np.array(cells, _TEXT), " \t\xa0" + layout.quote)
+    if any(is_bare(lines[row]) for row in np.flatnonzero(np.isnan(values[:, 0]) & np.isnan(values[:, -1]))):
+        return None
+    return _Rows(values, text, first + np.arange(len(lines)), np.full(len(lines), values.shape[1], np.int32))
+
+
+def _load(
+    lines: list[str], separator: str | None, layout: Layout
+) -> tuple[np.ndarray, dict[int, list[str]]] | None:
+    """The numbers, with NaN in the text columns, and those columns' cells."""
+    cells: dict[int, list[str]] = {column: [] for column in layout.text_columns}
+    keepers: Any = {column: kept.append for column, kept in cells.items()}  # each returns None, stored as NaN
     try:
         values = np.loadtxt(
-            layout.with_points("\n".join(lines)).split("\n") if layout.decimal_comma else lines,
-            delimiter=layout.separator and layout.with_points(layout.separator),
-            comments=None,
-            converters={column: keeper(cells) for column, cells in words.items()},
-            ndmin=2,
+            lines, delimiter=separator, comments=None, quotechar=layout.quote, converters=keepers, ndmin=2
         )
     except ValueError:
         return None
-    if len(values) != len(lines):
-        return None
-    text = {column: np.array(cells, _TEXT) for column, cells in words.items()}
-    return _Rows(values, text, first + np.arange(len(lines)), np.full(len(lines), values.shape[1], np.int32))
+    return values, cells
 
 
 def _parse_any(source: str, first: int, lines: list[str], layout: Layout, keep_empty_rows: bool) -> _Rows:
     """The general way, for ragged rows, quotes, blank lines, missing cells and text in any place."""
-    dropped = "" if keep_empty_rows else f",; \t{layout.quote}"
-    kept = [i for i, line in enumerate(lines) if not is_ignored(line) and line.strip(dropped)]
+    kept = [
+        i for i, line in enumerate(lines) if not (is_ignored(line) or (is_bare(line) and not keep_empty_rows))
+    ]
+    for i in kept:
+        if lines[i].count('"') % 2 and re.search(r'(^|[,;\t])\s*"[^"]*$', lines[i]):
+            raise DataError(f"{source}, line {first + i}: a quote is not closed. Keep each row on one line.")
     rows = [layout.split(lines[i]) for i in kept]
     widths = np.array([len(row) for row in rows], np.int32)
     width = int(widths.max(initial=0))

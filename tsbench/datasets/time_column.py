@@ -1,6 +1,8 @@
 """Tell a table's time and index columns from its signals, and get the rate and the gaps from them."""
 
 import re
+import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +21,8 @@ _SECONDS = {
 }
 _CLOCK = re.compile(r"\d+(:\d\d){1,2}([.,]\d+)?")
 _DAY = 86400
+#: A spreadsheet's and MATLAB's dates are counts of days in this range.
+_SERIAL_DATES = (20_000, 800_000)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,16 +80,19 @@ def _axis(table: Table, j: int, alone: bool) -> Axis | None:
     rising = len(known) > 1 and known[-1] > known[0] and bool((known[1:] >= known[:-1]).all())
     words = _words(name)
     timed = _is_named_time(name) or (rising and not alone and (words[:1] == ["t"] or "time" in words))
-    if not (timed or (_is_named_axis(name) and (rising or not alone))):
-        if alone or not rising or len(known) < (3 if j == 0 else 8):
+    if not timed and not rising:
+        steps = np.diff(known)
+        counts = len(steps) > 0 and np.mean(steps == np.round(np.median(steps))) >= 0.9
+        # A subject's number or a counter that wraps is no signal, and says nothing of time.
+        return Axis(j, np.full(len(ticks), np.nan)) if counts and _is_named_axis(name) else None
+    if not timed and not _is_named_axis(name):
+        if alone or len(known) < (3 if j == 0 else 8):
             return None
         if not _is_steady(known) and not (table.names and not name):
             if j == 0 and not table.names and len(known) >= 1000:
                 cause = "it only rises, but unevenly, so it may be the time or a signal. Add a header line."
                 raise table.error(0, cause, j)
             return None
-    elif not timed and not rising:
-        return Axis(j, np.full(len(ticks), np.nan))  # an identifier, which says nothing of time
     ticks = table.numbers([j])[:, 0]
     stated = [_SECONDS[word] for word in _words(table.units[j]) + words[::-1] if word in _SECONDS]
     if table.units[j].strip("'").startswith(("hh:", "mm:")):
@@ -97,10 +104,8 @@ def _is_steady(ticks: np.ndarray) -> bool:
     """Whether rising values advance at one pace, but for rounding, jitter or a few jumps."""
     steps = np.diff(ticks)
     if len(ticks) < 16:
-        return bool(
-            np.ptp(steps) <= 1e-6 * steps.max()
-            or (len(ticks) >= 8 and np.ptp(steps) < 0.4 * steps.max() and len(np.unique(steps.round(9))) == 2)
-        )
+        rounded = len(ticks) >= 8 and len(np.unique(steps.round(9))) == 2
+        return bool(np.ptp(steps) <= (0.4 if rounded else 1e-6) * steps.max())
     drift = np.abs(ticks - np.linspace(ticks[0], ticks[-1], len(ticks))).max()
     usual = np.median(steps)
     return bool(
@@ -110,23 +115,15 @@ def _is_steady(ticks: np.ndarray) -> bool:
 
 
 def _parse_times(cells: np.ndarray) -> np.ndarray | None:
-    """Seconds from clock times such as 20:21.6, or from ISO dates. None for any other text."""
+    """Seconds from clock times such as 20:21.6, or from dates. None for any other text."""
     filled = cells != ""
     text = np.strings.strip(cells[filled], "'[] ")
     seconds = np.full(len(cells), np.nan)
     try:
         if _CLOCK.fullmatch(text[0]):
             seconds[filled] = _clock_seconds(text.tolist())
-        elif re.match(r"\d{4}-\d\d-\d\d|\d+ days \d", text[0]):
-            import pandas as pd
-
-            items = text.astype(object)
-            times = (
-                pd.to_timedelta(items)
-                if "days" in text[0]
-                else pd.to_datetime(items, format="ISO8601", utc=True)
-            )
-            seconds[filled] = (times - times[0]) / pd.Timedelta(seconds=1)
+        elif re.match(r"\d+ days \d|\d+[-/. ]\w+[-/. ]\d|[A-Za-z]{3,9} \d", text[0]):
+            seconds[filled] = _date_seconds(text.astype(object))
         else:
             return None
     except ValueError:
@@ -134,9 +131,34 @@ def _parse_times(cells: np.ndarray) -> np.ndarray | None:
     return seconds
 
 
+def _date_seconds(cells: np.ndarray) -> np.ndarray:
+    """Raises ValueError unless the dates have one reading: 01/02 may put the day or the month first."""
+    import pandas as pd
+    from pandas.tseries.api import guess_datetime_format
+
+    if "days" in cells[0]:
+        return np.asarray(pd.to_timedelta(cells) / pd.Timedelta(seconds=1))
+    formats: set[str | None] = {"ISO8601"}
+    if not re.match(r"\d{4}-", cells[0]):
+        with warnings.catch_warnings(action="ignore"):
+            formats = {guess_datetime_format(cells[0], dayfirst=dayfirst) for dayfirst in (False, True)}
+    readings = []
+    for form in formats - {None}:
+        with suppress(ValueError):
+            times = pd.to_datetime(cells, format=form, utc=True)
+            readings.append(np.asarray((times - times[0]) / pd.Timedelta(seconds=1)))
+    if not readings or not np.array_equal(readings[0], readings[-1]):
+        raise ValueError("no single reading")
+    return readings[0]
+
+
 def _clock_seconds(cells: list[str]) -> np.ndarray:
-    padded = (cell if cell.count(":") == 2 else f"0:{cell}" for cell in cells)
-    seconds = np.loadtxt((cell.replace(",", ".") for cell in padded), delimiter=":", ndmin=2) @ [3600, 60, 1]
+    hours = [cell if cell.count(":") == 2 else "0:" + cell for cell in cells]
+    seconds = np.loadtxt("\n".join(hours).replace(",", ".").split("\n"), delimiter=":", ndmin=2) @ [
+        3600,
+        60,
+        1,
+    ]
     midnights = np.cumsum(np.diff(seconds, prepend=seconds[0]) < -_DAY / 2)
     return seconds + _DAY * midnights
 
@@ -170,15 +192,12 @@ def sample_positions(
             "the rows are not evenly spaced in time. Resample them, or give the rate to take them as even."
         )
         raise table.error(rows[np.argmax(np.abs(steps - step)) + 1], cause, axis.column)
+    error = (2 * drift + 4 * np.spacing(abs(ticks[-1]))) / elapsed[-1] + 1e-12
     # Under a plain "time", only a step below 1 is taken for seconds: a step of 4 is as likely milliseconds.
-    unit = axis.unit or (1.0 if axis.is_time and step < 1 and fs is None else None)
-    if unit:
-        error = (2 * drift + 4 * np.spacing(abs(ticks[-1]))) / elapsed[-1] + 1e-12
-        fs = (
-            _roundest(1 / (step * unit), error)
-            if fs is None or abs(fs * step * unit - 1) > error + 1e-3
-            else fs
-        )
+    seconds = axis.is_time and step < 1 and fs is None and not _SERIAL_DATES[0] < ticks[0] < _SERIAL_DATES[1]
+    unit = axis.unit or (1.0 if seconds else None)
+    if unit and error < 0.05 and (fs is None or abs(fs * step * unit - 1) > error + 1e-3):
+        fs = _roundest(1 / (step * unit), error)
     skipped = np.where(jumps, np.rint(steps / step), 1)
     return np.cumulative_sum(skipped, include_initial=True).clip(max=2**62).astype(np.int64), fs
 

@@ -105,6 +105,9 @@ def _read_beats(header: Path, frame_rate: float) -> tuple[np.ndarray, np.ndarray
     path = annotation_file(header)
     if path is None:
         return None
+    content = path.read_bytes()
+    if len(content) % 2 or content[-2:].strip(b"\0"):
+        raise DataError(f"{path} is truncated: it lacks the mark that ends annotations. Copy it again.")
     try:
         annotations = wfdb.read_annotations(path.with_suffix(""), annotator=path.suffix[1:])
     except (ValueError, IndexError, KeyError) as error:
