@@ -18,7 +18,7 @@ FORMAT = 1
 #: Below this, a bucket is too narrow for float32 projections.
 MIN_RADIUS = 0.01
 
-_SHARE = 2**19  # windows that a thread hashes at a time
+_SHARE = 2**19  # the most windows that a thread hashes at a time
 _SORT_BYTES = 12  # of memory, for each window of a table that is being sorted
 _SORT_BUDGET = 3e9
 
@@ -64,10 +64,7 @@ def check_radius(radius: object) -> None:
 
 def _write_keys(writer: ArrayWriter, family: Family, windows: Windows, jobs: int | None) -> None:
     """The keys wait in the file that will hold the entries, so memory never holds all the tables."""
-    share = max(
-        1, min(_SHARE, _SHARE * windows.count // int(windows.count + len(windows.spans) * windows.length))
-    )
-    share = min(share, -(-windows.count // core_count(jobs)))
+    share = min(_SHARE, -(-windows.count // (8 * core_count(jobs))))
 
     def write_share(start: int) -> None:
         keys = family.window_keys(windows.part(start, start + share))

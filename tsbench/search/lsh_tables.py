@@ -7,10 +7,14 @@ which points into that list. Its next bits, the tag, fill the bits of an entry t
 from dataclasses import dataclass
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from tsbench.compiled.kernel import helper, kernel
 from tsbench.search.lsh_hashing import Family
 from tsbench.search.windows import Windows
+
+#: With one entry for this many possible ids, marking a bitmap becomes quicker than sorting.
+_BITMAP_RATIO = 64
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,11 @@ class LshIndex:
 
     def members(self, buckets: np.ndarray) -> np.ndarray:
         """The ids in any of the buckets: each once, ascending."""
-        ids = _gather(buckets, self.entries, Layout.of(self.windows).id_bits)
+        id_bits = Layout.of(self.windows).id_bits
+        stretches, total = _distinct_buckets(buckets)
+        if total > 2**id_bits // _BITMAP_RATIO:
+            return _union(stretches, self.entries, id_bits)
+        ids = _gather(stretches, total, self.entries, id_bits)
         ids.sort()
         return _distinct(ids)
 
@@ -139,23 +147,52 @@ def _look_up(
 
 
 @kernel
-def _gather(buckets: np.ndarray, entries: np.ndarray, id_bits: int) -> np.ndarray:
-    """The ids of each distinct bucket. Copies of one query share many buckets, and those are read once."""
-    distinct = []
-    total = 0
-    for table in range(len(buckets)):
-        seen = {-1}
-        for vector in range(buckets.shape[1]):
+def _distinct_buckets(buckets: np.ndarray) -> tuple[np.ndarray, int]:
+    """Rows of (table, start, stop), and their total size. Copies of one query share many buckets."""
+    tables, vectors, _ = buckets.shape
+    stretches = np.empty((tables * vectors, 3), np.int64)
+    count = total = 0
+    for table in range(tables):
+        first = count
+        for vector in range(vectors):
             low, high = buckets[table, vector, 0], buckets[table, vector, 1]
-            if low < high and low not in seen:
-                seen.add(low)
-                distinct.append((table, low, high))
+            seen = first
+            while seen < count and stretches[seen, 1] != low:
+                seen += 1
+            if low < high and seen == count:
+                stretches[count, 0], stretches[count, 1], stretches[count, 2] = table, low, high
+                count += 1
                 total += high - low
+    return stretches[:count], total
+
+
+@kernel
+def _union(stretches: np.ndarray, entries: np.ndarray, id_bits: int) -> np.ndarray:
+    marks = np.zeros((1 << id_bits) // 64 + 1, np.int64)
+    mask, count = (1 << id_bits) - 1, 0
+    for row in range(len(stretches)):
+        for entry in entries[stretches[row, 0], stretches[row, 1] : stretches[row, 2]]:
+            word, bit = (entry & mask) >> 6, 1 << (entry & mask & 63)
+            count += marks[word] & bit == 0
+            marks[word] |= bit
+    ids = np.empty(count, np.int64)
+    count = 0
+    for word, bits in enumerate(marks):
+        while bits:
+            ids[count] = 64 * word + trailing_zeros(bits)
+            count += 1
+            bits ^= 1 << trailing_zeros(bits)
+    return ids
+
+
+@kernel
+def _gather(stretches: np.ndarray, total: int, entries: np.ndarray, id_bits: int) -> np.ndarray:
     ids = np.empty(total, np.uint32)
     mask = np.uint32((1 << id_bits) - 1)
-    for table, low, high in distinct:
-        total -= high - low
-        source, target = entries[table, low:high], ids[total:]
+    for row in range(len(stretches)):
+        source = entries[stretches[row, 0], stretches[row, 1] : stretches[row, 2]]
+        total -= len(source)
+        target = ids[total:]
         for i in range(len(source)):
             target[i] = source[i] & mask
     return ids

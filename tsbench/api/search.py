@@ -1,0 +1,84 @@
+"""Compare the search paper's methods on random queries."""
+
+from collections.abc import Sequence
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from tsbench.api.sweeps import listed
+from tsbench.datasets.catalogue import find_database
+from tsbench.datasets.locations import MissingData
+from tsbench.datasets.recordings import SAMPLE
+from tsbench.experiments.runner import run_tasks
+from tsbench.experiments.search_settings import Workload, open_workload, sweep
+from tsbench.experiments.search_sweep import sweep_task
+from tsbench.progress import log
+from tsbench.storage.places import run_folder
+
+
+def evaluate_search(
+    data: Any,
+    *,
+    method: str | Sequence[str] = ("lsh", "lsh-sampled", "mc"),
+    m: int | Sequence[int] = 25,
+    sigma: float | Sequence[float] = 0.1,
+    queries: int = 50,
+    length: int | None = None,
+    radius: float | None = None,
+    channels: str | Sequence[str] | None = None,
+    fs: float | None = None,
+    skip_rows: int = 0,
+    seed: int = 0,
+    out: str | Path | bool | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    data_dir: str | Path | None = None,
+    offline: bool | None = None,
+) -> pd.DataFrame:
+    """The table of `tsbench search`: a row for each method, m and σr, over random windows as queries.
+
+    `data` is whatever `load_signals` takes. `length` and `radius` default to the paper's for its datasets,
+    and else to 512 and 3. Files are written only if `out` is a folder, or True for the command's default.
+    """
+    methods, pairs = listed("method", method), list(product(listed("m", m), listed("sigma", sigma)))
+    workload = _open_or_sample(
+        data,
+        queries=queries,
+        seed=seed,
+        length=length,
+        radius=radius,
+        channels=None if channels is None else listed("channels", channels),
+        fs=fs,
+        skip_rows=skip_rows,
+        data_dir=data_dir,
+        offline=offline,
+    )
+    settings = sweep(workload, methods, pairs)
+    results = run_tasks([sweep_task(workload, settings)], jobs, scheduler)
+    results.raise_failures()
+    if out:
+        from tsbench.report.search import write_search
+
+        folder = (
+            run_folder(f"search-{workload.name}", [workload.identity, repr(settings)])
+            if out is True
+            else Path(out)
+        )
+        write_search(results, folder)
+        log.info(f"Wrote the tables and plots to {folder}.")
+    return results.table("summary")
+
+
+def _open_or_sample(data: Any, **options: Any) -> Workload:
+    """The bundled excerpt stands in for mitdb, under its own name. Nothing stands in for other data."""
+    try:
+        return open_workload(data, **options)
+    except MissingData as error:
+        if find_database(data) != find_database("ecg"):
+            raise
+        log.warning(
+            f"{error}\nRunning on {SAMPLE} instead: five minutes of record 208, and not all of mitdb."
+        )
+        return open_workload(SAMPLE, **options)

@@ -1,0 +1,82 @@
+"""`tsbench search`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tsbench.cli import options
+from tsbench.cli.data import complete_name
+from tsbench.cli.options import CommaList
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+#: The readable table gives these once, above it, and shortens other headings to fit a terminal.
+_CONSTANT = ("radius", "length", "windows", "queries")
+_SHORT = {
+    "mean_matches": "matches",
+    "median_matches": "median",
+    "increase_over_lsh_pct": "+%lsh",
+    "increase_over_lsh_sampled_pct": "+%sampled",
+    "mean_distance": "distance",
+    "std_distance": "sd",
+    "ms_per_query": "ms",
+}
+
+
+@click.command("search")
+@click.option(
+    "--data",
+    required=True,
+    metavar="NAME|PATH",
+    shell_complete=complete_name,
+    help="ecg, gait, syn, shape, ecg-sample, or your own file or folder. syn:200000 is a smaller syn.",
+)
+@click.option(
+    "--method",
+    type=CommaList(),
+    default="lsh,lsh-sampled,mc",
+    metavar="NAME,...",
+    help="Also mc-strict, exact and exact-sampled.",
+)
+@click.option("--m", type=CommaList(int), default="25", help="Random copies of each query.")
+@click.option("--sigma", type=CommaList(float), default="0.1", help="Deviation of the noise in a copy.")
+@click.option("--queries", type=int, default=50, help="Random windows to use as queries.")
+@click.option("--length", type=int, help="Samples in a window.  [default: 512; syn 128; shape 600]")
+@click.option("--radius", type=float, help="R, between normalised windows.  [default: 3; shape 1.5]")
+@click.option("--channels", type=CommaList(), metavar="NAME,...", help="Channels to use.  [default: all]")
+@click.option("--fs", type=float, help="Sampling rate in hertz of files that carry none.")
+@click.option("--skip-rows", type=int, default=0, help="Lines to drop from the top of text files.")
+@options.seed
+@options.jobs
+@options.scheduler
+@options.data_dir
+@options.offline
+@options.out
+@options.table_format
+def command(table_format: str, out: Path | None, offline: bool, **settings: Any) -> None:
+    """Compare LSH, Monte Carlo and exact subsequence search on random queries.
+
+    Every list sweeps. To search for a query of your own, use `tsbench find`.
+
+    \b
+    tsbench search --data ecg --m 25 --sigma 0.1
+    tsbench search --data gait --m 5,25,250 --sigma 0.05,0.1 --method lsh,mc,exact
+    """
+    from tsbench.api.search import evaluate_search
+    from tsbench.report.tables import render
+
+    table = evaluate_search(**settings, offline=offline or None, out=out or True)
+    click.echo(render(_narrowed(table) if table_format == "table" else table, table_format))
+
+
+def _narrowed(table: "pd.DataFrame") -> "pd.DataFrame":
+    first = table.iloc[0]
+    click.echo(
+        f"{first.queries:,} queries among {first.windows:,} windows of {first.length:,} samples, "
+        f"R = {first.radius:g}. The CSV has the full column names.",
+        err=True,
+    )
+    kept = table.drop(columns=[*_CONSTANT, "same_label_by_chance"]).dropna(axis=1, how="all")
+    return kept.rename(columns=_SHORT)

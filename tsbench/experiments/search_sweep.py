@@ -1,0 +1,115 @@
+"""A sweep of search methods over one dataset, as a task: one index serves every setting."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tsbench.errors import UsageError
+from tsbench.experiments.search_queries import draw_queries
+from tsbench.experiments.search_runs import Bench
+from tsbench.experiments.search_settings import Setting, Workload
+from tsbench.experiments.tasks import Tables, Task, make_task
+from tsbench.progress import progress
+from tsbench.retrieval.channels import choose_channels
+from tsbench.retrieval.exact import open_exact
+from tsbench.retrieval.lsh import open_lsh
+from tsbench.retrieval.store import open_store
+from tsbench.search.monte_carlo import METHODS
+
+
+def sweep_task(workload: Workload, settings: Sequence[Setting]) -> Task:
+    """Its tables are `summary`, `queries`, `matches` and `examples`. It times itself, so it runs alone."""
+    identity = [workload.identity, [asdict(setting) for setting in settings]]
+    return make_task(
+        f"search {workload.name}", _sweep, workload, settings, identity=identity, cost=1, alone=True
+    )
+
+
+def _sweep(workload: Workload, settings: Sequence[Setting], jobs: int | None) -> Tables:
+    bench = _prepare(workload, jobs)
+    needed = list(settings)
+    if any(METHODS[setting.method].hashed for setting in settings):
+        needed += [baseline for setting in settings for baseline in setting.baselines.values()]
+    if not bench.store.segment:
+        needed += [setting.truth for setting in settings]
+    runs: dict[Setting, Tables] = {}
+    for hashed in (True, False):  # one index is mapped at a time, which bounds the memory
+        runs |= _run_on_index(
+            bench, hashed, [s for s in dict.fromkeys(needed) if METHODS[s.method].hashed == hashed]
+        )
+    counts = {setting: tables["queries"] for setting, tables in runs.items()}
+    summary = pd.DataFrame([_summary(bench, setting, counts) for setting in settings])
+    return {"summary": summary.astype({"m": "Int64", "sigma": float})} | {
+        name: pd.concat([runs[setting][name] for setting in settings], ignore_index=True)
+        for name in ("queries", "matches", "examples")
+    }
+
+
+def _prepare(workload: Workload, jobs: int | None) -> Bench:
+    store = open_store(workload.signals())
+    channels = choose_channels(store, workload.channels)
+    rates = np.unique(store.rates[channels])
+    if len(rates) > 1 and not np.allclose(rates, rates[0], rtol=1e-6):
+        found = ", ".join("unknown" if np.isnan(rate) else f"{rate:g} Hz" for rate in rates[:5])
+        raise UsageError(
+            f"The channels differ in sampling rate ({found}), so their windows cannot be compared. "
+            "Choose those of one rate with --channels, or give a missing rate with --fs."
+        )
+    windows = store.windows(workload.length, channels)
+    return Bench(workload, store, windows, draw_queries(windows, workload.queries, workload.seed), jobs)
+
+
+def _run_on_index(bench: Bench, hashed: bool, settings: Sequence[Setting]) -> dict[Setting, Tables]:
+    if not settings:
+        return {}
+    index: Any
+    if hashed:
+        index = open_lsh(bench.store, bench.windows, bench.workload.radius, bench.workload.seed, bench.jobs)
+    else:
+        index = open_exact(bench.store, bench.windows, jobs=bench.jobs)
+    runs = {}
+    with progress("Searching", len(settings), "setting") as bar:
+        for number in range(len(bench.ids)):  # else the first setting alone would pay to map the pages
+            bench.search(index, Setting("lsh" if hashed else "exact"), number)
+        for setting in settings:
+            runs[setting] = bench.run(index, setting)
+            bar.update()
+    return runs
+
+
+def _summary(bench: Bench, setting: Setting, counts: Mapping[Setting, pd.DataFrame]) -> dict[str, object]:
+    """A setting's row. Counts and distances are pooled over the queries before any ratio is taken."""
+    rows, workload = counts[setting], bench.workload
+    increases = dict.fromkeys(("increase_over_lsh_pct", "increase_over_lsh_sampled_pct"), np.nan)
+    for column, baseline in setting.baselines.items():
+        if baseline in counts:
+            increases[column] = 100 * (_ratio(rows.matches.sum(), counts[baseline].matches.sum()) - 1)
+    mean = _ratio((rows.others * rows.mean_distance).sum(), rows.others.sum())
+    scatter = rows.others * (rows.std_distance**2 + (rows.mean_distance - mean) ** 2)
+    relevant = rows.relevant if bench.store.segment else counts[setting.truth].found
+    labelled = rows.others[rows.same_label.notna()]
+    return {
+        "data": workload.name,
+        **asdict(setting),
+        "radius": workload.radius,
+        "length": workload.length,
+        "windows": bench.windows.count,
+        "queries": workload.queries,
+        "mean_matches": rows.matches.mean(),
+        "median_matches": rows.matches.median(),
+        **increases,
+        "mean_distance": mean,
+        "std_distance": np.sqrt(_ratio(scatter.sum(), rows.others.sum())),
+        "recall": _ratio(rows.right.sum(), relevant.sum()),
+        "precision": _ratio(rows.right.sum(), rows.found.sum()),
+        "same_label": _ratio(rows.same_label.sum(), labelled.sum()),
+        "same_label_by_chance": _ratio((labelled * rows.label_share).sum(), labelled.sum()),
+        "ms_per_query": rows.ms.mean(),
+    }
+
+
+def _ratio(part: float, whole: float) -> float:
+    return part / whole if whole else np.nan
