@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from tsbench.api.sweeps import parameter_lists
+from tsbench.datasets.gaps import fill_gaps
 from tsbench.distances.series import znormalise
 from tsbench.errors import UsageError
 from tsbench.experiments.choice import choose, tunings
@@ -61,10 +62,10 @@ class NearestNeighborClassifier(ClassifierMixin, BaseEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
-        X, y = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan", copy=True)
+        X, y = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
         check_classification_targets(y)
         self.classes_, self._codes = np.unique(y, return_inverse=True)
-        self._train = znormalise(X) if self.znorm else X
+        self._train = self._prepared(X)
         lists = parameter_lists(
             self.params, alpha=self.alpha, bits=self.bits, window=self.window, base=self.base
         )
@@ -89,9 +90,7 @@ class NearestNeighborClassifier(ClassifierMixin, BaseEstimator):
         """The distances and rows of each series' k nearest training series, in scikit-learn's order."""
         check_is_fitted(self)
         X = validate_data(self, X, dtype=np.float64, ensure_all_finite="allow-nan", reset=False)
-        rows, distances = nearest(
-            znormalise(X) if self.znorm else X, self._train, self._measure, self.k, self.n_jobs
-        )
+        rows, distances = nearest(self._prepared(X), self._train, self._measure, self.k, self.n_jobs)
         return distances, rows
 
     def predict(self, X: Any) -> np.ndarray:
@@ -105,7 +104,11 @@ class NearestNeighborClassifier(ClassifierMixin, BaseEstimator):
         np.add.at(shares, (np.arange(len(rows))[:, None], self._codes[rows]), 1)
         return shares / self.k
 
+    def _prepared(self, X: np.ndarray) -> np.ndarray:
+        fill_gaps(series := X.copy())
+        return znormalise(series) if self.znorm else series
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True  # it pads a shorter series
+        tags.input_tags.allow_nan = True  # a gap, or the padding after a shorter series
         return tags

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from tsbench.distances.measure import Measure
-from tsbench.experiments.auto import AUTO, best_candidate
+from tsbench.experiments.auto import AUTO
 from tsbench.experiments.classifiers import Method
 from tsbench.experiments.tasks import Tables
 from tsbench.experiments.tuning import Tuning
@@ -35,7 +35,7 @@ def tunings(method: Method, dataset: str, seed: int) -> list[Tuning]:
 def choose(method: Method, searches: Sequence[Tuning], results: Sequence[Tables]) -> Choice:
     measures = [search.chosen(tables) for search, tables in zip(searches, results, strict=True)]
     choices = pd.concat([tables["choice"] for tables in results], ignore_index=True)
-    best = best_candidate(choices)
+    best = int(choices["support"].argmax())
     scores = results[0]["grid"]
     if method.distance == AUTO:
         scores = choices[["errors", "series"]].assign(

@@ -10,8 +10,9 @@ from typing import Any
 
 from tsbench.datasets.catalogue import paper_window
 from tsbench.distances.measure import Measure
+from tsbench.distances.plugins import installed
 from tsbench.distances.registry import DISTANCES, lookup, parameter_names, resolve
-from tsbench.errors import UsageError
+from tsbench.errors import UsageError, unknown_name
 from tsbench.experiments.auto import AUTO, CANDIDATES
 
 #: The most settings that one sweep may hold.
@@ -142,10 +143,13 @@ def check_size(settings: int) -> None:
 
 
 def _known(distance: DistanceName) -> DistanceName:
-    """A built-in name in its usual spelling; any other distance as it was given."""
-    if isinstance(distance, str) and distance.lower() in (AUTO, *DISTANCES):
-        return distance.lower()
-    return distance
+    """A name in its usual spelling; a function or a file as it was given."""
+    if not isinstance(distance, str) or ":" in distance or distance.endswith(".py"):
+        return distance
+    name = distance.strip().lower()
+    if name not in (AUTO, *DISTANCES) and name not in installed():
+        raise unknown_name("distance", distance, [*DISTANCES, AUTO, *installed()])
+    return name
 
 
 def _parameters(method: Method, base: Any) -> list[str]:

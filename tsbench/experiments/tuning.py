@@ -13,6 +13,7 @@ from tsbench.distances.parameters import radius
 from tsbench.distances.registry import tuning_grid, with_params
 from tsbench.distances.series import as_matrix
 from tsbench.errors import UsageError
+from tsbench.experiments.auto import SUPPORT_NEIGHBORS, support
 from tsbench.experiments.budget import scoring_size, within_budget
 from tsbench.experiments.resampling import Split, stratified_sample
 from tsbench.experiments.tasks import Tables, Task, make_task
@@ -21,7 +22,6 @@ from tsbench.neighbors.grid import nearest_over_grid
 from tsbench.neighbors.nearest import nearest
 
 MAX_GRID = 10_000
-SUPPORT_NEIGHBORS = 5
 
 
 @dataclass(frozen=True)
@@ -114,12 +114,6 @@ class Tuning:
 def _warps(measure: Measure) -> bool:
     """Whether `window` is ours, and not a plug-in's parameter of the same name."""
     return any(parameter.name == "window" and parameter.trend for parameter in measure.accepts)
-
-
-def support(neighbor_labels: np.ndarray, labels: np.ndarray) -> float:
-    """The share of each series' neighbours that have its label, the j-th weighing 1/j, averaged."""
-    weights = 1 / np.arange(1, neighbor_labels.shape[1] + 1)
-    return float((neighbor_labels == labels[:, None]).mean(axis=0) @ weights / weights.sum())
 
 
 def _tune_split(tuning: Tuning, split: Split, jobs: int | None) -> Tables:
