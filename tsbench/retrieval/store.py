@@ -12,10 +12,10 @@ import numpy as np
 import psutil
 
 from tsbench.datasets.signals import Signals
-from tsbench.errors import DataError, TsbenchError
+from tsbench.errors import DataError
 from tsbench.progress import log, progress
 from tsbench.search.windows import MAX_SAMPLES, Windows, clean, valid_runs, windows_in
-from tsbench.storage.arrays import ArrayWriter, Entry, cached_entry, in_bytes, open_entry
+from tsbench.storage.arrays import ArrayWriter, Entry, NoRoom, cached_entry, in_bytes, open_entry
 from tsbench.storage.keys import digest
 from tsbench.storage.places import cache_folder
 
@@ -48,23 +48,34 @@ class Store:
     def sizes(self) -> np.ndarray:
         return np.diff(self.offsets)
 
+    @cached_property
+    def longest_runs(self) -> np.ndarray:
+        """The most valid samples in a row, in each channel."""
+        longest = np.zeros(len(self.sizes), np.int64)
+        np.maximum.at(longest, self.channel_of(self.runs[:, 0]), self.runs[:, 1] - self.runs[:, 0])
+        return longest
+
     def channel_of(self, ids: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.offsets, ids, side="right") - 1
 
     def windows(self, length: int, channels: Sequence[int] | np.ndarray | None = None) -> Windows:
         """The windows of the numbered channels, or of all. It is an error if there is none."""
-        runs, sizes = self.runs, self.sizes
+        runs, longest = self.runs, self.longest_runs
         if channels is not None:
-            runs, sizes = runs[np.isin(self.channel_of(runs[:, 0]), channels)], sizes[np.asarray(channels)]
+            runs, longest = (
+                runs[np.isin(self.channel_of(runs[:, 0]), channels)],
+                longest[np.asarray(channels)],
+            )
         windows = windows_in(self.samples, runs, length)
         if not windows.count:
-            longest = int(np.diff(runs).max(initial=0))
             raise DataError(
                 f"No window of {length:,} samples fits in {self.name}: its longest stretch of valid samples "
-                f"has {longest:,}. Use a shorter length."
+                f"has {longest.max():,}. Use a shorter length."
             )
-        if short := int((sizes < length).sum()):
-            log.warning(f"Skipped {short:,} of {len(sizes):,} channels: shorter than {length:,} samples.")
+        if short := int((longest < length).sum()):
+            log.warning(
+                f"Skipped {short:,} of {len(longest):,} channels: too short for a window of {length:,}."
+            )
         return windows
 
     def index_entry(
@@ -83,19 +94,19 @@ class Store:
 
         def checked(writer: ArrayWriter) -> Any:
             if memory > (free := psutil.virtual_memory().available):
-                raise TsbenchError(
+                raise NoRoom(
                     f"{what} needs {in_bytes(memory)} of memory to build, and {in_bytes(free)} is free. "
                     "Close other programs, or use fewer jobs."
                 )
             return build(writer)
 
-        return cached_entry(self._place(kind, windows, settings), version, checked, what=what, size=size)
+        folder = self.folder / f"{kind}-{windows.length}-{digest(windows.spans, settings)[:12]}"
+        return cached_entry(folder, version, checked, what=what, size=size)
 
-    def existing_entry(self, kind: str, windows: Windows, settings: object, version: object) -> Entry | None:
-        return open_entry(self._place(kind, windows, settings), version)
-
-    def _place(self, kind: str, windows: Windows, settings: object) -> Path:
-        return self.folder / f"{kind}-{windows.length}-{digest(windows.spans, settings)[:12]}"
+    def index_entries(self, kind: str, length: int, version: object) -> list[Entry]:
+        """The sound indexes of this kind and length that the cache holds."""
+        entries = (open_entry(folder, version) for folder in self.folder.glob(f"{kind}-{length}-*"))
+        return [entry for entry in entries if entry]
 
 
 def open_store(signals: Signals) -> Store:

@@ -29,12 +29,17 @@ def measure(windows: Windows, ids: np.ndarray, query: np.ndarray, radius: float 
     return kept[:count].copy(), distances[:count].copy()
 
 
+def measure_cost(length: int) -> float:
+    """Roughly, the nanoseconds that `measure` takes for a window whose samples are in the cache."""
+    return 12 + length / 13
+
+
 @helper(fastmath=REORDER)
 def _sums(window: np.ndarray, query: np.ndarray) -> tuple[float, float, float]:
     pivot = np.float64(window[0])
     total = squares = product = 0.0
     for i in range(len(window)):
-        value = _minus(window[i], pivot)
+        value = difference(window[i], pivot)
         total += value
         squares += value * value
         product += value * query[i]
@@ -42,7 +47,7 @@ def _sums(window: np.ndarray, query: np.ndarray) -> tuple[float, float, float]:
 
 
 @helper(fastmath=False)
-def _minus(value: float, pivot: float) -> float:
+def difference(value: float, pivot: float) -> float:
     """A difference that the compiler may not merge into the sums around it."""
     return np.float64(value) - pivot
 
@@ -52,8 +57,8 @@ def _squared_distance(window: np.ndarray, mean: float, scale: float, query: np.n
     pivot = np.float64(window[0])
     total = 0.0
     for i in range(len(window)):
-        difference = _minus(_minus(window[i], pivot), mean) * scale - query[i]
-        total += difference * difference
+        gap = difference(difference(window[i], pivot), mean) * scale - query[i]
+        total += gap * gap
     return total
 
 

@@ -27,6 +27,10 @@ _MANIFEST = "manifest.json"
 _PROBES, _PROBE_BYTES = 32, 4096
 
 
+class NoRoom(TsbenchError):
+    """There is too little disk or memory to build something."""
+
+
 @dataclass(frozen=True, eq=False)
 class Entry:
     folder: Path
@@ -89,7 +93,7 @@ def cached_entry(
     def fill(partial: Path) -> None:
         free = shutil.disk_usage(partial).free
         if size > free:
-            raise TsbenchError(
+            raise NoRoom(
                 f"{what} needs {in_bytes(size)} of disk, and {partial.parent} has {in_bytes(free)} free. "
                 "Make room, or set TSBENCH_CACHE to a folder on another disk."
             )
@@ -107,7 +111,7 @@ def cached_entry(
         ensure_folder(folder, lambda found: open_entry(found, version) is not None, fill)
     except OSError as error:
         if error.errno == errno.ENOSPC:
-            raise TsbenchError(
+            raise NoRoom(
                 f"{what} does not fit on the disk of {folder.parent}. "
                 "Make room, or set TSBENCH_CACHE to a folder on another disk."
             ) from error

@@ -1,0 +1,55 @@
+"""Build an index of recordings, or open the one that the cache holds."""
+
+from typing import Any
+
+import numpy as np
+
+from tsbench.datasets.recordings import load_signals
+from tsbench.errors import UsageError, unknown_name
+from tsbench.retrieval.channels import Names, choose_channels
+from tsbench.retrieval.exact import open_exact
+from tsbench.retrieval.index import PAPER_RADIUS, Index
+from tsbench.retrieval.queries import Extent, to_samples
+from tsbench.retrieval.store import open_store
+from tsbench.search.windows import check_length
+
+KINDS = ("exact", "lsh")
+
+
+def build_index(
+    signals: Any,
+    length: Extent = 512,
+    kind: str = "exact",
+    *,
+    channels: Names = None,
+    records: Names = None,
+    radius: float = PAPER_RADIUS,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> Index:
+    """An index of every window of `length` samples (or "0.6s"), with the methods `within` and `top`.
+
+    `signals` is anything that `load_signals` takes or returns. `channels` and `records` narrow it by name.
+    An exact index serves any radius. An "lsh" one finds each window within `radius` with probability 0.9.
+    Both are kept in the cache, and built again when the recordings change.
+    """
+    if (kind := str(kind).lower()) not in KINDS:
+        raise unknown_name("kind of index", kind, KINDS)
+    check_length(max(2, to_samples(length, 1e-9, "length")))  # before any time goes into reading
+    store = open_store(load_signals(signals, seed=seed))
+    chosen = choose_channels(store, channels, records)
+    rates = np.unique(store.rates[chosen])
+    fs = float(rates[0])
+    count = to_samples(length, fs, "length")
+    if len(rates) > 1 and not count * (rates[-1] / fs - 1) < 0.5:
+        listed = ", ".join("unknown" if np.isnan(rate) else f"{rate:g} Hz" for rate in rates[:6])
+        raise UsageError(
+            f"One index needs one sampling rate, and the channels of {store.name} have several: {listed}. "
+            "Choose some with `channels` or `records`, or call tsbench.find, which resamples the query."
+        )
+    windows = store.windows(count, chosen)
+    if kind == "exact":
+        return Index(store, windows, open_exact(store, windows, jobs), fs, seed, jobs)
+    from tsbench.retrieval.lsh import open_lsh
+
+    return Index(store, windows, open_lsh(store, windows, radius, seed, jobs), fs, seed, jobs)

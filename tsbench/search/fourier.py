@@ -1,0 +1,176 @@
+"""Correlate many blocks of samples with one query, by a float32 FFT that holds a block in each vector lane.
+
+A row is one sample of each of `BLOCKS` blocks. Its first half serves as real parts and its second half as
+imaginary parts: the query is real, so the two never mix. No value changes lane, and the spectrum stays in
+bit-reversed order between the forward and the inverse transform, so nothing is ever shuffled.
+"""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from tsbench.compiled.kernel import helper
+from tsbench.compiled.vector import lane_count, load, store
+
+LANES = lane_count(np.float32)
+BLOCKS = 2 * LANES
+_CACHED_ROWS = 256  # so many fit in the first-level cache
+
+
+def block_size(length: int) -> int:
+    """A power of two of which at least three quarters start a whole window."""
+    return max(256, 1 << (4 * length - 1).bit_length())
+
+
+def rounding_error(size: int) -> float:
+    """The most by which a product errs, when the query and each block have norm 1.
+
+    A radix-2 stage errs by under 6.7 u of its input (Higham, Accuracy and Stability of Numerical Algorithms,
+    Theorem 24.2). There are two transforms and one multiplication, and two blocks share a lane.
+    """
+    return (2 * 6.7 * np.log2(size) + 8) * 2.0**-24 * np.sqrt(2)
+
+
+def spectrum_of(query: np.ndarray, size: int) -> np.ndarray:
+    """The query as `correlate` takes it."""
+    spectrum = np.fft.fft(query, size).conj() / size
+    return spectrum[_bit_reversed(size)].astype(np.complex64).view(np.float32)
+
+
+@lru_cache(maxsize=8)
+def twiddles_of(size: int) -> np.ndarray:
+    """Row q + j holds w, w² and w³ for butterfly j of a pass over 4q rows."""
+    table = np.zeros((size // 2, 3), np.complex64)
+    quarter = size // 4
+    while quarter:
+        table[quarter : 2 * quarter] = np.exp(-0.5j * np.pi / quarter * np.outer(range(quarter), (1, 2, 3)))
+        quarter //= 4
+    return table.view(np.float32).ravel()
+
+
+@lru_cache(maxsize=8)
+def _bit_reversed(size: int) -> np.ndarray:
+    return np.arange(size).reshape((2,) * (size.bit_length() - 1)).T.ravel()
+
+
+@helper
+def _get(rows: np.ndarray, row: int) -> Any:
+    return load(rows, row * BLOCKS, LANES), load(rows, row * BLOCKS + LANES, LANES)
+
+
+@helper
+def _put(rows: np.ndarray, row: int, value: Any) -> None:
+    store(rows, row * BLOCKS, value[0])
+    store(rows, row * BLOCKS + LANES, value[1])
+
+
+@helper
+def _times(value: Any, factors: np.ndarray, at: int) -> Any:
+    real, imaginary = load(factors, 2 * at, 1), load(factors, 2 * at + 1, 1)
+    return value[0] * real - value[1] * imaginary, value[0] * imaginary + value[1] * real
+
+
+@helper
+def _both(a: Any, b: Any) -> Any:
+    return (a[0] + b[0], a[1] + b[1]), (a[0] - b[0], a[1] - b[1])
+
+
+@helper
+def _butterfly(a: Any, b: Any, c: Any, d: Any) -> Any:
+    """The four-point transform."""
+    (even, even_gap), (odd, gap) = _both(a, c), _both(b, d)
+    zero, two = _both(even, odd)
+    return (
+        zero,
+        (even_gap[0] + gap[1], even_gap[1] - gap[0]),
+        two,
+        (even_gap[0] - gap[1], even_gap[1] + gap[0]),
+    )
+
+
+@helper
+def _swap(value: Any) -> Any:
+    """Swapping real and imaginary parts, before and after, turns a transform into its inverse."""
+    return value[1], value[0]
+
+
+@helper(forceinline=False)
+def _forward(
+    source: np.ndarray, rows: np.ndarray, first: int, stop: int, q: int, twiddles: np.ndarray
+) -> None:
+    for base in range(first, stop, 4 * q):
+        for i in range(base, base + q):
+            w = 3 * (q + i - base)
+            a, b, c, d = _butterfly(
+                _get(source, i), _get(source, i + q), _get(source, i + 2 * q), _get(source, i + 3 * q)
+            )
+            _put(rows, i, a)
+            _put(rows, i + q, _times(c, twiddles, w + 1))
+            _put(rows, i + 2 * q, _times(b, twiddles, w))
+            _put(rows, i + 3 * q, _times(d, twiddles, w + 2))
+
+
+@helper(forceinline=False)
+def _inverse(rows: np.ndarray, first: int, stop: int, q: int, twiddles: np.ndarray) -> None:
+    for base in range(first, stop, 4 * q):
+        for i in range(base, base + q):
+            w = 3 * (q + i - base)
+            a, b, c, d = _butterfly(
+                _swap(_get(rows, i)),
+                _times(_swap(_get(rows, i + 2 * q)), twiddles, w),
+                _times(_swap(_get(rows, i + q)), twiddles, w + 1),
+                _times(_swap(_get(rows, i + 3 * q)), twiddles, w + 2),
+            )
+            _put(rows, i, _swap(a))
+            _put(rows, i + q, _swap(b))
+            _put(rows, i + 2 * q, _swap(c))
+            _put(rows, i + 3 * q, _swap(d))
+
+
+@helper
+def _multiply(rows: np.ndarray, first: int, stop: int, span: int, spectrum: np.ndarray) -> None:
+    """The last forward pass over `span` rows, 2 or 4, then the product and the first inverse pass."""
+    if span == 2:
+        for i in range(first, stop, 2):
+            a, b = _both(_get(rows, i), _get(rows, i + 1))
+            a, b = _both(_times(a, spectrum, i), _times(b, spectrum, i + 1))
+            _put(rows, i, a)
+            _put(rows, i + 1, b)
+    else:
+        for i in range(first, stop, 4):
+            a, b, c, d = _butterfly(_get(rows, i), _get(rows, i + 1), _get(rows, i + 2), _get(rows, i + 3))
+            a, d, c, b = _butterfly(
+                _times(a, spectrum, i),
+                _times(b, spectrum, i + 2),
+                _times(c, spectrum, i + 1),
+                _times(d, spectrum, i + 3),
+            )
+            _put(rows, i, a)
+            _put(rows, i + 1, b)
+            _put(rows, i + 2, c)
+            _put(rows, i + 3, d)
+
+
+@helper
+def correlate(blocks: np.ndarray, rows: np.ndarray, spectrum: np.ndarray, twiddles: np.ndarray) -> None:
+    """Fill row t of `rows` with the products of the query and each block from its sample t on.
+
+    The passes go depth first, so each works in the smallest cache that can hold its rows.
+    """
+    size = len(spectrum) // 2
+    chunk = size
+    while chunk > _CACHED_ROWS:
+        chunk //= 4
+    for first in range(0, size, chunk):
+        stop, span = first + chunk, size
+        while span > 4:
+            if first & (span - 1) == 0:
+                source = blocks if span == size else rows
+                _forward(source, rows, first, max(stop, first + span), span // 4, twiddles)
+            span //= 4
+        _multiply(rows, first, stop, span, spectrum)
+        while span < size:
+            span *= 4
+            if stop & (span - 1) == 0:
+                _inverse(rows, min(first, stop - span), stop, span // 4, twiddles)
