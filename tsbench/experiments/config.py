@@ -2,7 +2,7 @@
 
 import inspect
 import tomllib
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
@@ -10,6 +10,8 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 from tsbench.errors import UsageError, unknown_name
 from tsbench.storage.places import bundled
 
+# These say where and how to run. They are the caller's to give, so that a config suits any machine.
+_CALLERS = ("out", "jobs", "scheduler", "data_dir", "offline")
 # What TOML can give for each scalar type, and how to say so.
 _SCALARS: dict[Any, tuple[tuple[type, ...], str]] = {
     bool: ((bool,), "true or false"),
@@ -40,30 +42,38 @@ def read_config(path: Path) -> dict[str, Any]:
         raise UsageError(f"{path} is not valid TOML: {error}.") from None
 
 
-def keywords(function: Callable[..., Any], without: Collection[str] = ()) -> dict[str, Any]:
-    """The type of each parameter that a function or a dataclass takes by name."""
-    hints = get_type_hints(function)
-    return {
-        name: hints[name]
-        for name, parameter in inspect.signature(function).parameters.items()
-        if name not in without and parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
-    }
+def arguments(table: Mapping[str, Any], function: Callable[..., Any], where: str) -> dict[str, Any]:
+    """A table as the keyword arguments of a function or a dataclass, once they are found to fit it."""
+    parameters, hints = inspect.signature(function).parameters, get_type_hints(function)
+    types = {name: hints[name] for name in parameters if name not in _CALLERS}
+    tuples = {name for name, hint in types.items() if get_origin(hint) is tuple}
+    table = {key: [v] if key in tuples and not isinstance(v, list) else v for key, v in table.items()}
+    check(table, types, where)
+    for name in types:
+        if name not in table and parameters[name].default is inspect.Parameter.empty:
+            raise UsageError(f"{where}: {name} is missing.")
+    return {key: tuple(value) if key in tuples else value for key, value in table.items()}
 
 
-def check(
-    table: Mapping[str, Any], types: Mapping[str, Any], where: str, required: Iterable[str] = ()
-) -> None:
-    """Refuse a key that is unknown, of the wrong type or absent. `where` opens the message."""
+def check(table: Mapping[str, Any], types: Mapping[str, Any], where: str) -> None:
+    """Refuse a key that is unknown or of the wrong type. `where` opens the message."""
     for key, value in table.items():
+        if key in _CALLERS:
+            option = "--" + key.replace("_", "-")
+            raise UsageError(f"{where}: {key} is no part of a config. Give {option} on the command line.")
         if key not in types:
             raise UsageError(f"{where}: {unknown_name('key', key, types)}")
         if value == []:
             raise UsageError(f"{where}: {key} is an empty list. Give it a value, or leave it out.")
         if not _fits(value, types[key]):
             raise UsageError(f"{where}: {key} must be {_describe(types[key])}, not {value!r}.")
-    for key in required:
-        if key not in table:
-            raise UsageError(f"{where}: {key} is missing.")
+        if key == "seed" and value < 0:
+            raise UsageError(f"{where}: seed must be 0 or more, not {value}.")
+
+
+def seeded(table: Mapping[str, Any], config: Mapping[str, Any], seed: int | None) -> dict[str, Any]:
+    """A table with its seed: the caller's, or else its own, or else the config's, or else 0."""
+    return {**table, "seed": table.get("seed", config.get("seed", 0)) if seed is None else seed}
 
 
 def _alternatives(hint: Any) -> tuple[Any, ...]:
@@ -84,13 +94,13 @@ def _holds(container: type, hint: Any) -> bool:
 
 def _fits(value: Any, hint: Any) -> bool:
     for option in _alternatives(hint):
-        arguments = get_args(option)
+        inner = get_args(option)
         if get_origin(option) is Literal:
-            fits = value in arguments
+            fits = value in inner
         elif _holds(dict, option):
-            fits = isinstance(value, dict) and all(_fits(item, arguments[1]) for item in value.values())
+            fits = isinstance(value, dict) and all(_fits(item, inner[1]) for item in value.values())
         elif _holds(list, option):
-            fits = isinstance(value, list) and all(_fits(item, arguments[0]) for item in value)
+            fits = isinstance(value, list) and all(_fits(item, inner[0]) for item in value)
         else:
             fits = option in (Any, object) or (option in _SCALARS and type(value) in _SCALARS[option][0])
         if fits:

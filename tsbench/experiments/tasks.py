@@ -116,6 +116,3 @@ class Unfinished(TsbenchError):
         super().__init__("\n  ".join(lines))
         self.exit_code = min(failure.exit_code for failure in failures)
         self.table = pd.DataFrame() if table is None else table
-
-
-failed = Unfinished

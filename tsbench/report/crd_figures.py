@@ -73,9 +73,9 @@ def draw_scatters(found: Versions, method: str, canvas: Figure) -> None:
     for row, version in zip(canvas.subplots(len(shown), 4), shown, strict=True):
         accuracy = (1 - found.rates[version]).rename(columns=NAMES)
         for axes, baseline in zip(row, ("cid", "ed", "dtw_r", "dtw"), strict=True):
-            draw_scatter(axes, accuracy[NAMES[baseline]], accuracy[NAMES[method]], named=2)
+            draw_scatter(axes, accuracy[NAMES[baseline]], accuracy[NAMES[method]], named=1)
             axes.set(xlim=(0.25, 1.02), ylim=(0.25, 1.02))  # one scale for every panel
-        row[0].set_title(_HEADINGS[version], loc="left", fontweight="bold", fontsize=10)
+        row[0].set_title(_HEADINGS[version], loc="left", fontweight="bold", fontsize=10, pad=20)
 
 
 def draw_sweep(found: Versions, means: pd.DataFrame, canvas: Figure) -> None:

@@ -1,6 +1,7 @@
 """The CRD paper's tables in three versions: printed, with the label discretised, and as described."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -103,11 +104,10 @@ def means_table(found: Versions) -> pd.DataFrame:
 
 def rates_table(found: Versions, methods: list[str], shown: tuple[str, ...]) -> pd.DataFrame:
     """Part of Table V, to the five digits that the paper prints."""
-    columns = {
-        f"{NAMES[method].split(',')[0]} {version}": found.rates[version][method].map("{:.5g}".format)
-        for method in methods
-        for version in shown
-    }
+    columns = {}
+    for method, version in product(methods, shown):
+        word = "recomputed" if method in BASELINES and version != PRINTED else version
+        columns[f"{NAMES[method].split(',')[0]} {word}"] = found.rates[version][method].map("{:.5g}".format)
     files = found.edition.where(~found.revised, found.edition + ", revised")
     return pd.DataFrame({"files": files} | columns).reset_index(names="dataset")
 
@@ -115,18 +115,16 @@ def rates_table(found: Versions, methods: list[str], shown: tuple[str, ...]) -> 
 def differences_table(found: Versions) -> pd.DataFrame:
     """The cells of Table V that the paper's own files do not give, beside the archive's count."""
     excess = found.excess(LEAKED, [*BASELINES, *IN_TABLE_5]).stack()
-    archive = published("ucr-2018-errors").reindex(index=found.n_test.index, columns=["ed", "dtw"])
+    archive = published("ucr-2018-errors")[["ed", "dtw"]].reindex(
+        index=found.n_test.index, columns=list(NAMES)
+    )
     counts = {
         "printed": found.errors(PRINTED),
         "recomputed": found.errors(LEAKED),
-        "the archive's summary": archive[found.edition == "2018"].mul(found.n_test, axis=0).round(),
+        "the archive's summary": archive.mul(found.n_test.where(found.edition == "2018"), axis=0).round(),
     }
     rows = [
-        (
-            dataset,
-            NAMES[method],
-            *(table.reindex(columns=[method]).at[dataset, method] for table in counts.values()),
-        )
+        (dataset, NAMES[method], *(table.at[dataset, method] for table in counts.values()))
         for dataset, method in excess.index[excess != 0]
     ]
     return pd.DataFrame(rows, columns=["dataset", "method", *counts])

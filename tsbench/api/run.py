@@ -1,0 +1,126 @@
+"""Run the experiments of a TOML config."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from tsbench.api.classify import classify
+from tsbench.api.compare import compare
+from tsbench.api.reproduce import PAPERS, paper_settings, report_on
+from tsbench.api.search import evaluate_search
+from tsbench.api.sweeps import listed
+from tsbench.errors import TsbenchError, UsageError
+from tsbench.experiments.config import arguments, check, find_config, read_config, seeded
+from tsbench.experiments.tasks import Failure, Unfinished
+from tsbench.progress import log
+from tsbench.report.tables import write_csv
+from tsbench.storage.places import run_folder
+
+_SWEEPS: dict[str, Callable[..., pd.DataFrame]] = {"classify": classify, "search": evaluate_search}
+_TABLE = Mapping[str, Any]
+_TOP_LEVEL = (
+    {"title": str, "seed": int, "compare": _TABLE}
+    | dict.fromkeys(_SWEEPS, _TABLE | Sequence[_TABLE])
+    | dict.fromkeys(PAPERS, _TABLE)
+)
+
+
+@dataclass(frozen=True)
+class _Sweep:
+    kind: str
+    name: str
+    arguments: dict[str, Any]
+
+
+def run(
+    config: str | Path,
+    *,
+    seed: int | None = None,
+    out: str | Path | bool | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    data_dir: str | Path | None = None,
+    offline: bool | None = None,
+) -> pd.DataFrame:
+    """A config's table: its comparison if it has one, the papers' claims, or else the rows of its sweeps.
+
+    `config` is a TOML file, or the name of one that ships with tsbench. `seed` replaces the config's seeds.
+    Files are written only if `out` is a folder, or True for the command's default folder.
+    """
+    path = find_config(config)
+    tables = read_config(path)
+    check(tables, _TOP_LEVEL, str(path))
+    papers = paper_settings(tables, str(path), seed)
+    sweeps = _sweeps(tables, path, seed)
+    if bool(papers) == bool(sweeps or "compare" in tables):
+        raise UsageError(
+            f"{path} must hold tables of one of two kinds: [[classify]], [[search]] and [compare], or "
+            "the papers' [crd_paper] and [search_paper]."
+        )
+    comparison = arguments(seeded(tables.get("compare", {}), tables, seed), compare, f"{path}, [compare]")
+    folder = run_folder(path.stem, [repr(tables), seed]) if out is True else Path(out) if out else None
+    how: dict[str, Any] = {"jobs": jobs, "scheduler": scheduler, "data_dir": data_dir, "offline": offline}
+    title = tables.get("title", path.stem)
+    if papers:
+        return report_on(title, papers, compute=True, out=folder, **how)
+
+    log.info(f"Running {title}.")
+    rows, failures = _run_sweeps(sweeps, folder, how)
+    table = pd.concat(rows.values(), ignore_index=True) if rows else pd.DataFrame()
+    if "compare" in tables:
+        sources = listed("sources", comparison.pop("sources")) if "sources" in comparison else []
+        if "classify" in rows:
+            sources.insert(0, rows["classify"].drop(columns="experiment"))
+        try:
+            table = compare(sources or None, **comparison, out=folder and folder / "compare")
+        except TsbenchError as error:
+            failures.append(Failure("compare", str(error), error.exit_code))
+    if failures:
+        raise Unfinished(failures, table)
+    return table
+
+
+def _sweeps(config: Mapping[str, Any], path: Path, seed: int | None) -> list[_Sweep]:
+    """Every sweep is checked before the first one runs."""
+    sweeps: list[_Sweep] = []
+    for kind, function in _SWEEPS.items():
+        tables = listed(kind, config[kind]) if kind in config else []
+        for number, table in enumerate(tables, 1):
+            where = f"{path}, [[{kind}]] number {number}"
+            table = seeded(table, config, seed)
+            name = table.pop("name", f"{kind}-{number}")
+            check({"name": name}, {"name": str}, where)
+            taken = {"compare", *(sweep.name.lower() for sweep in sweeps)}
+            if not re.fullmatch(r"\w[\w +-]*", name) or name.lower() in taken:
+                raise UsageError(
+                    f"{where}: the name {name!r} cannot be its folder. Give it one of its own, made of "
+                    "letters, digits, spaces and hyphens."
+                )
+            sweeps.append(_Sweep(kind, name, arguments(table, function, where)))
+    return sweeps
+
+
+def _run_sweeps(
+    sweeps: list[_Sweep], folder: Path | None, how: Mapping[str, Any]
+) -> tuple[dict[str, pd.DataFrame], list[Failure]]:
+    """The rows of each kind of sweep, each with its sweep's name. One failure stops no other sweep."""
+    parts: dict[str, list[pd.DataFrame]] = {}
+    failures = []
+    for sweep in sweeps:
+        try:
+            table = _SWEEPS[sweep.kind](**sweep.arguments, **how, out=folder and folder / sweep.name)
+        except TsbenchError as error:
+            failures.append(Failure(sweep.name, str(error), error.exit_code))
+            table = error.table if isinstance(error, Unfinished) else pd.DataFrame()
+        if len(table):
+            parts.setdefault(sweep.kind, []).append(table.assign(experiment=sweep.name))
+    rows = {kind: pd.concat(tables, ignore_index=True) for kind, tables in parts.items()}
+    if folder:
+        for kind, table in rows.items():
+            write_csv(table, folder / f"{kind}.csv")
+            log.info(f"Wrote every {kind} row to {folder / f'{kind}.csv'}.")
+    return rows, failures
