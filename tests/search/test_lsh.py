@@ -9,6 +9,7 @@ from scipy import stats
 from tsbench.errors import UsageError
 from tsbench.search.lsh_hashing import collision_probability, draw_family, table_count
 from tsbench.search.lsh_tables import LshIndex, sort_table
+from tsbench.search.lsh_windows import WindowHasher
 from tsbench.search.monte_carlo import METHODS, matches
 from tsbench.search.sampling import copies, copy_distance, keep_probability, reach, sample
 from tsbench.search.trivial import representatives
@@ -40,7 +41,7 @@ def plain_keys(family, rows):
 
 def index_of(windows, radius, seed=0):
     family = draw_family(windows.length, radius, seed)
-    entries = family.window_keys(windows)
+    entries = WindowHasher(family).keys(windows)
     directories = [sort_table(windows, row, np.empty(windows.count, np.uint64)) for row in entries]
     return LshIndex(windows, radius, family, entries, np.array(directories))
 
@@ -91,7 +92,7 @@ def with_gaps_and_flats():
 )
 def test_window_keys_are_those_of_the_normalised_windows(channels, n):
     family = draw_family(n, 2.0, seed=0)
-    keys = family.window_keys(windows_of(channels, n))
+    keys = WindowHasher(family).keys(windows_of(channels, n))
     differ = keys != plain_keys(family, all_windows(channels, n)[1])
     assert differ.mean() < 1e-3  # float32 moves a projection that is on a bucket's very edge
     assert differ.sum(axis=0).max() <= 2
@@ -139,7 +140,7 @@ def test_more_copies_only_add_matches_and_threads_change_none(case, monkeypatch)
     index, _, rows = case
     few, many = (matches(index, rows[100], "mc", 2.0, m, 0.2, jobs=1)[0] for m in (2, 60))
     assert set(few) < set(many)
-    monkeypatch.setattr("tsbench.search.monte_carlo._THREADED_SAMPLES", 64)
+    monkeypatch.setattr("tsbench.search.monte_carlo._SHARE_COST", 64)
     assert matches(index, rows[100], "mc", 2.0, 60, 0.2, jobs=3)[0].tolist() == many.tolist()
 
 

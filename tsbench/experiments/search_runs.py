@@ -20,6 +20,7 @@ from tsbench.search.windows import Windows
 NEAREST = 1000
 #: The plots show this many queries, each with this many of its matches, drawn at random.
 EXAMPLE_QUERIES, EXAMPLE_MATCHES = 3, 5
+_RETIME_SECONDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,32 +33,32 @@ class Bench:
     ids: np.ndarray
     jobs: int | None
 
-    def run(self, index: Any, setting: Setting) -> Tables:
+    def run(self, index: Any, setting: Setting, timed: bool) -> Tables:
         """The tables `queries`, `matches` and `examples`, each starting with the setting's columns."""
-        self.search(index, setting, 0)  # loading the kernels is no part of a query's time
-        counts, nearest, examples = [], [], []
+        counts, nearest, examples, times = [], [], [], []
         for number in range(len(self.ids)):
-            began = time.perf_counter()
-            hits, best = self.search(index, setting, number)
-            milliseconds = 1000 * (time.perf_counter() - began)
+            hits, best, seconds = self._search(index, setting, number)
+            times.append(seconds)
             ids, distances = hits
             merged = best == np.arange(len(ids))
             others = merged.copy()
             others[best[np.abs(ids - self.ids[number]) <= GAP]] = False
             counts.append(
-                {"matches": int(merged.sum()), "ms": milliseconds}
+                {"matches": int(merged.sum())}
                 | self._spread(number, ids[others], distances[others])
                 | self._scored(number, setting, hits)
             )
             nearest.append(self._nearest(number, ids[merged], distances[merged]))
             if number < EXAMPLE_QUERIES:
                 examples.append(self._examples(number, ids[others]))
+        if timed and sum(times[1:]) < _RETIME_SECONDS:  # the first pass loaded kernels and read from disk
+            times = [self._search(index, setting, number)[2] for number in range(len(self.ids))]
         numbers, places, distances, labels = map(np.concatenate, zip(*nearest, strict=True))
         tables = {
             "queries": pd.concat(
                 [
                     self._places(np.arange(len(self.ids)), self.ids).assign(label=self._labels),
-                    pd.DataFrame(counts),
+                    pd.DataFrame(counts).assign(ms=1000 * np.array(times)),
                 ],
                 axis=1,
             ),
@@ -66,8 +67,9 @@ class Bench:
         }
         return {name: self._headed(table, setting) for name, table in tables.items()}
 
-    def search(self, index: Any, setting: Setting, number: int) -> tuple[Hits, np.ndarray]:
-        """A query's hits, and for each the position of the hit that represents its match."""
+    def _search(self, index: Any, setting: Setting, number: int) -> tuple[Hits, np.ndarray, float]:
+        """A query's hits, the position of the hit that represents each one's match, and the seconds taken."""
+        began = time.perf_counter()
         query = normalise(self.windows.values(self.ids[number : number + 1]))[0]
         given = {name: value for name, value in asdict(setting).items() if value is not None}
         hits = matches(
@@ -79,7 +81,7 @@ class Bench:
             jobs=self.jobs,
             **given,
         )
-        return hits, representatives(self.windows, hits)
+        return hits, representatives(self.windows, hits), time.perf_counter() - began
 
     @cached_property
     def _anchors(self) -> list[int]:

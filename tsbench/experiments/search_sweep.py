@@ -14,10 +14,11 @@ from tsbench.experiments.search_settings import Setting, Workload
 from tsbench.experiments.tasks import Tables, Task, make_task
 from tsbench.progress import progress
 from tsbench.retrieval.channels import choose_channels
-from tsbench.retrieval.exact import open_exact
+from tsbench.retrieval.exact import cached_exact, open_exact, repays_building
 from tsbench.retrieval.lsh import open_lsh
 from tsbench.retrieval.store import open_store
 from tsbench.search.monte_carlo import METHODS
+from tsbench.search.scan import Scan
 
 
 def sweep_task(workload: Workload, settings: Sequence[Setting]) -> Task:
@@ -37,9 +38,8 @@ def _sweep(workload: Workload, settings: Sequence[Setting], jobs: int | None) ->
         needed += [setting.truth for setting in settings]
     runs: dict[Setting, Tables] = {}
     for hashed in (True, False):  # one index is mapped at a time, which bounds the memory
-        runs |= _run_on_index(
-            bench, hashed, [s for s in dict.fromkeys(needed) if METHODS[s.method].hashed == hashed]
-        )
+        group = [setting for setting in dict.fromkeys(needed) if METHODS[setting.method].hashed == hashed]
+        runs |= _run_on_one_index(bench, group, settings) if group else {}
     counts = {setting: tables["queries"] for setting, tables in runs.items()}
     summary = pd.DataFrame([_summary(bench, setting, counts) for setting in settings])
     return {"summary": summary.astype({"m": "Int64", "sigma": float})} | {
@@ -62,20 +62,21 @@ def _prepare(workload: Workload, jobs: int | None) -> Bench:
     return Bench(workload, store, windows, draw_queries(windows, workload.queries, workload.seed), jobs)
 
 
-def _run_on_index(bench: Bench, hashed: bool, settings: Sequence[Setting]) -> dict[Setting, Tables]:
-    if not settings:
-        return {}
+def _run_on_one_index(
+    bench: Bench, group: Sequence[Setting], asked: Sequence[Setting]
+) -> dict[Setting, Tables]:
+    store, windows, workload = bench.store, bench.windows, bench.workload
     index: Any
-    if hashed:
-        index = open_lsh(bench.store, bench.windows, bench.workload.radius, bench.workload.seed, bench.jobs)
-    else:
-        index = open_exact(bench.store, bench.windows, jobs=bench.jobs)
+    if METHODS[group[0].method].hashed:
+        index = open_lsh(store, windows, workload.radius, workload.seed, bench.jobs)
+    elif set(group) & set(asked) or repays_building(windows, len(group) * workload.queries):
+        index = open_exact(store, windows, bench.jobs)
+    else:  # it serves only as the ground truth, so its time is never shown
+        index = cached_exact(store, windows) or Scan(windows)
     runs = {}
-    with progress("Searching", len(settings), "setting") as bar:
-        for number in range(len(bench.ids)):  # else the first setting alone would pay to map the pages
-            bench.search(index, Setting("lsh" if hashed else "exact"), number)
-        for setting in settings:
-            runs[setting] = bench.run(index, setting)
+    with progress("Searching", len(group), "setting") as bar:
+        for setting in group:
+            runs[setting] = bench.run(index, setting, timed=setting in asked)
             bar.update()
     return runs
 

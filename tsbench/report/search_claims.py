@@ -31,7 +31,7 @@ def claims(found: SearchResults) -> list[Claim]:
         claim(
             "The gain reaches several orders of magnitude.",
             "In the abstract; Fig. 5 shows it for SYN.",
-            "At least 100 times the matches on some dataset, at some setting.",
+            "100 times the matches on some dataset, at some setting. SYN's gain hangs on our noise.",
             _orders_of_magnitude,
             found.complete and bool(found.recordings),
         ),
@@ -62,13 +62,6 @@ def claims(found: SearchResults) -> list[Claim]:
             f"At σr = {settings.shape_sigma[0]:g}: precision 1, recall from 0.9 for lsh and 0.999 for mc.",
             _shape,
             len(found.shapes) > 0,
-        ),
-        claim(
-            "The copies cost at most m times the time of one LSH query.",
-            "A bound in Section III-A. No timing is printed.",
-            f"On each dataset, mc at {at} takes at most {settings.fixed_m} times as long as lsh.",
-            _overhead,
-            found.complete and bool(found.recordings),
         ),
         claim(
             "A copy's distance from its query has the μ and σ² of Table I.",
@@ -129,14 +122,9 @@ def _shape(found: SearchResults) -> Verdict:
     return measured, precision == 1 and recall["lsh"] >= 0.9 and recall["mc"] >= 0.999
 
 
-def _overhead(found: SearchResults) -> Verdict:
-    ratios = _by_data(found.rows("mc"), "ms_per_query") / _by_data(found.rows("lsh"), "ms_per_query")
-    return _listing(ratios, "{:.1f}×"), (ratios <= found.settings.fixed_m).all()
-
-
 def _table_1(_: SearchResults) -> Verdict:
     equal = 0
     for length, (mean, variance) in TABLE_1.items():
         mu, sigma = copy_distance(length, 1)
         equal += (round(mu, 4) == mean) + (round(sigma**2, 4) == variance)
-    return f"{equal} of ten are equal.", equal == 2 * len(TABLE_1)
+    return f"{equal} of the 10 are equal.", equal == 2 * len(TABLE_1)

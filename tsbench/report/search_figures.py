@@ -10,7 +10,7 @@ from tsbench.report.canvas import COLORS, MARKERS
 AXIS_LABELS = {
     "m": "Random copies, m",
     "sigma": "Deviation of the copies, σr",
-    "increase_over_lsh_pct": "Increase in matches over lsh (%)",
+    "increase_over_lsh_pct": "Increase over lsh (%)",
     "increase_over_lsh_sampled_pct": "Increase over lsh-sampled (%)",
     "mean_distance": "Mean distance from the query",
     "std_distance": "Deviation of the distances",
@@ -41,7 +41,7 @@ def draw_examples(canvas: Figure, rows: list[tuple[str, pd.DataFrame, pd.DataFra
         counts = queries.set_index("query").matches
         for axes, (query, curves) in zip(panels, examples.groupby("query"), strict=False):
             draw_matches(axes, curves, counts[query])
-        panels[0].set_ylabel(f"{name}\nvalue (z-score)".strip())
+        panels[0].set_ylabel(f"{name}\nValue (z-score)".strip())
     for axes in grid[-1]:
         axes.set_xlabel("Sample")
     shared_legend(canvas)

@@ -58,7 +58,8 @@ def measured_pictures(found: SearchResults) -> list[Picture]:
         Picture(
             "fig-5",
             "Fig. 5: increase in matches over plain LSH",
-            f"{sweeps} exact-sampled is what mc would find with endless copies.",
+            f"{sweeps} exact-sampled is what mc would find with endless copies. mc can exceed it, "
+            "because a missed window can split one match in two.",
             (3.1 * count, 5.2),
             partial(_increases, found, "increase_over_lsh_pct"),
         ),

@@ -1,6 +1,7 @@
 """Build the LSH index of stored recordings, and keep it in the cache."""
 
 import math
+import mmap
 from numbers import Real
 
 import numpy as np
@@ -9,8 +10,10 @@ from tsbench.compiled.threads import core_count, thread_map
 from tsbench.errors import UsageError
 from tsbench.progress import log, progress
 from tsbench.retrieval.store import Store
-from tsbench.search.lsh_hashing import HASHES, Family, draw_family, table_count, transform_size
+from tsbench.search.fourier import block_size
+from tsbench.search.lsh_hashing import HASHES, Family, draw_family, table_count
 from tsbench.search.lsh_tables import Layout, LshIndex, sort_table
+from tsbench.search.lsh_windows import WindowHasher, shares
 from tsbench.search.windows import Windows
 from tsbench.storage.arrays import ArrayWriter, in_bytes
 
@@ -18,7 +21,7 @@ FORMAT = 1
 #: Below this, a bucket is too narrow for float32 projections.
 MIN_RADIUS = 0.01
 
-_SHARE = 2**19  # the most windows that a thread hashes at a time
+_SHARE = 2**19  # windows that a thread hashes at a time
 _SORT_BYTES = 12  # of memory, for each window of a table that is being sorted
 _SORT_BUDGET = 3e9
 
@@ -36,15 +39,16 @@ def open_lsh(
     tables, threads = table_count(hashes), core_count(jobs)
     sorters = max(1, min(threads, tables, int(_SORT_BUDGET / (_SORT_BYTES * windows.count))))
     size = 4 * tables * (windows.count + Layout.of(windows).directory_size)
-    transforms = transform_size(windows.length) * hashes * (8 * tables + 48 * threads)
-    hashing = transforms + 4 * tables * min(windows.count, _SHARE * threads)
+    ranges = shares(windows, min(_SHARE, windows.count // (8 * threads)))
+    spectra = 8 * tables * hashes * block_size(windows.length)
+    hashing = spectra + 4 * (tables + 6) * min(threads, len(ranges)) * (ranges[0][1] - ranges[0][0])
 
     def build(writer: ArrayWriter) -> None:
         log.info(f"Building the LSH index of {store.name}: {windows.count:,} windows, {in_bytes(size)}.")
         family = draw_family(windows.length, radius, seed, hashes)
         for name in ("directions", "shifts", "mixers"):
             writer.write(name, getattr(family, name))
-        _write_keys(writer, family, windows, jobs)
+        _write_keys(writer, family, windows, ranges, jobs)
         _sort_tables(writer, tables, windows, sorters)
 
     memory = max(hashing, sorters * _SORT_BYTES * windows.count)
@@ -54,6 +58,7 @@ def open_lsh(
     ).arrays
     family = Family(arrays["directions"], arrays["shifts"], arrays["mixers"])
     entries, directories = (arrays[name].reshape(tables, -1) for name in ("entries", "directories"))
+    _read_at_random(entries)
     return LshIndex(windows, float(radius), family, entries, directories)
 
 
@@ -62,18 +67,29 @@ def check_radius(radius: object) -> None:
         raise UsageError(f"LSH needs a finite radius of {MIN_RADIUS} or more, not {radius!r}.")
 
 
-def _write_keys(writer: ArrayWriter, family: Family, windows: Windows, jobs: int | None) -> None:
+def _write_keys(
+    writer: ArrayWriter, family: Family, windows: Windows, ranges: list[tuple[int, int]], jobs: int | None
+) -> None:
     """The keys wait in the file that will hold the entries, so memory never holds all the tables."""
-    share = min(_SHARE, -(-windows.count // (8 * core_count(jobs))))
+    hasher = WindowHasher(family)
 
-    def write_share(start: int) -> None:
-        keys = family.window_keys(windows.part(start, start + share))
+    def write_share(ranks: tuple[int, int]) -> None:
+        keys = hasher.keys(windows.part(*ranks))
         for table, row in enumerate(keys):
-            writer.write("entries", row, at=table * windows.count + start)
+            writer.write("entries", row, at=table * windows.count + ranks[0])
         bar.update(keys.shape[1])
 
     with progress("Hashing", windows.count, "window") as bar:
-        thread_map(write_share, range(0, windows.count, share), jobs)
+        thread_map(write_share, ranges, jobs)
+
+
+def _read_at_random(array: np.ndarray) -> None:
+    """A look-up needs one page, so where it is not in memory the system should not read far ahead."""
+    mapping: object = array
+    while isinstance(mapping, np.ndarray):
+        mapping = mapping.base
+    if isinstance(mapping, mmap.mmap) and hasattr(mmap, "MADV_RANDOM"):
+        mapping.madvise(mmap.MADV_RANDOM)
 
 
 def _sort_tables(writer: ArrayWriter, tables: int, windows: Windows, sorters: int) -> None:

@@ -4,23 +4,17 @@ A table's key mixes `hashes` such values into 32 bits, of which the leading ones
 """
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from tsbench.compiled.kernel import kernel
-from tsbench.search.distance import normalise, rolling_moments
-from tsbench.search.windows import Windows
+from tsbench.compiled.kernel import helper, kernel
 
 WIDTH = 4.0
 #: The least probability that a window within the radius shares a bucket with the query in some table.
 SUCCESS = 0.9
 #: k. Fewer make queries slower, and more need over 96 bytes a window (docs/search.md).
 HASHES = 10
-
-_TABLES_PER_TRANSFORM = 4  # their projections of one piece stay in the processor's cache
-_DIRECT_SAMPLES = 2**17
 
 
 def collision_probability(distance: float) -> float:
@@ -41,7 +35,6 @@ class Family:
     shifts: np.ndarray
     #: The odd multiplier of each hash in its table's key, as (tables, hashes).
     mixers: np.ndarray
-    _spectra: dict[int, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def tables(self) -> int:
@@ -52,53 +45,6 @@ class Family:
         keys = np.empty((self.tables, len(vectors)), np.uint32)
         _hash_vectors(vectors.astype(np.float32), self.directions, self.shifts, self.mixers, keys)
         return keys
-
-    def window_keys(self, windows: Windows) -> np.ndarray:
-        """The key of each normalised window in each table, as (tables, windows)."""
-        n = windows.length
-        keys = np.empty((self.tables, windows.count), np.uint32)
-        direct = np.ones(windows.count, bool)
-        for rank, first, count, size in _transforms(windows):
-            ranks = slice(rank, rank + count)
-            direct[ranks] = self._convolve(windows.samples, first, size, keys[:, ranks])
-        left, batch = np.flatnonzero(direct), max(1, _DIRECT_SAMPLES // n)
-        for start in range(0, len(left), batch):
-            some = left[start : start + batch]
-            keys[:, some] = self.keys(normalise(windows.values(windows.ids(some))))
-        return keys
-
-    def _convolve(self, samples: np.ndarray, first: int, size: int, keys: np.ndarray) -> np.ndarray:
-        """Fill in the keys of consecutive windows, and return which of them rounding has spoilt.
-
-        A projection of every normalised window is one convolution with a zero-mean vector, divided by the
-        rolling deviation. Its float32 error scales with the whole piece, so it swamps a quiet window there.
-        """
-        from scipy import fft
-
-        n, count, hashes = len(self.directions), keys.shape[1], self.shifts.shape[1]
-        means, stds = np.empty((2, count))
-        rolling_moments(samples, first, n, means, stds)
-        piece = normalise(samples[first : first + count + n - 1])
-        spread = np.std(samples[first : first + count + n - 1], dtype=np.float64)
-        gains = np.divide(spread, stds, out=np.zeros(count), where=stds > 0)
-        spoilt = gains * math.sqrt(n) * np.abs(self.directions[0]).mean() > 1e4  # 0.3% of a bucket
-        gains = np.where(spoilt, 0, gains).astype(np.float32)
-        spectrum, filters = fft.rfft(piece.astype(np.float32), size), self._filters(size)
-        mixed = np.empty((self.tables, count), np.uint32)
-        for table in range(0, self.tables, _TABLES_PER_TRANSFORM):
-            some = slice(table, table + _TABLES_PER_TRANSFORM)
-            products = fft.irfft(filters[some.start * hashes : some.stop * hashes] * spectrum, size)
-            _hash_products(products, gains, self.shifts[some], self.mixers[some], mixed[some])
-        keys[:] = mixed
-        return spoilt
-
-    def _filters(self, size: int) -> np.ndarray:
-        from scipy import fft
-
-        if size not in self._spectra:
-            centred = self.directions - self.directions.mean(axis=0, dtype=np.float64).astype(np.float32)
-            self._spectra[size] = fft.rfft(np.ascontiguousarray(centred.T), size).conj()
-        return self._spectra[size]
 
 
 def draw_family(length: int, radius: float, seed: int, hashes: int = HASHES) -> Family:
@@ -111,33 +57,10 @@ def draw_family(length: int, radius: float, seed: int, hashes: int = HASHES) -> 
     )
 
 
-def transform_size(length: int) -> int:
-    """The longest FFT: long enough that little of it is overlap, and short enough to stay in cache."""
-    return max(4096, 2 << (length - 1).bit_length(), min(8 << (length - 1).bit_length(), 2**15))
-
-
-def _transforms(windows: Windows) -> Iterator[list[int]]:
-    """The pieces with windows enough to repay an FFT: each one's first rank, first id, count and FFT size."""
-    n = windows.length
-    firsts, stops = windows.pieces(transform_size(n) - n + 1).T
-    counts = stops - firsts
-    sizes = 2 ** np.ceil(np.log2(counts + n - 1)).astype(np.int64)
-    worthwhile = counts * (n + 256) > 32 * (sizes + 512)  # both sides are roughly in the same unit of time
-    return iter(np.column_stack([np.cumsum(counts) - counts, firsts, counts, sizes])[worthwhile].tolist())
-
-
-@kernel(fastmath={"contract"})
-def _hash_products(
-    products: np.ndarray, gains: np.ndarray, shifts: np.ndarray, mixers: np.ndarray, keys: np.ndarray
-) -> None:
-    tables, hashes = shifts.shape
-    for table in range(tables):
-        key = keys[table]
-        key[:] = 0
-        for h in range(hashes):
-            product, shift, mixer = products[table * hashes + h], shifts[table, h], mixers[table, h]
-            for i in range(len(gains)):
-                key[i] += mixer * np.uint32(np.int32(np.floor(product[i] * gains[i] + shift)))
+@helper
+def mixed(projection: float, shift: float, mixer: np.uint32) -> np.uint32:
+    """What one hash adds to its table's key, modulo 2^32."""
+    return mixer * np.uint32(np.int32(np.floor(projection + shift)))
 
 
 @kernel(fastmath={"contract"})
@@ -163,8 +86,7 @@ def _hash_vectors(
                 for j in range(width):
                     sums[row, j] += group[row, i] * directions[i, j]
             for table in range(tables):
-                key = 0
+                key = np.uint32(0)
                 for h in range(hashes):
-                    bucket = np.int32(np.floor(sums[row, table * hashes + h] + shifts[table, h]))
-                    key += np.int64(mixers[table, h]) * bucket
-                keys[table, first + row] = key & 0xFFFFFFFF
+                    key += mixed(sums[row, table * hashes + h], shifts[table, h], mixers[table, h])
+                keys[table, first + row] = key

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from tsbench.compiled.kernel import helper, kernel
+from tsbench.compiled.kernel import REORDER, helper, kernel
+from tsbench.search.distance import difference, rolling_moments
 from tsbench.search.lsh_hashing import Family
 from tsbench.search.windows import Windows
 
@@ -79,9 +80,12 @@ class LshIndex:
         ids.sort()
         return _distinct(ids)
 
-    def collide(self, buckets: np.ndarray, vectors: np.ndarray, ids: np.ndarray) -> np.ndarray:
-        """For each pair of a vector's number and an id, whether a bucket of that vector holds that id."""
-        return _collide(buckets, vectors, ids, self.entries, Layout.of(self.windows).id_bits)
+    def near_copy(
+        self, buckets: np.ndarray, copies: np.ndarray, ids: np.ndarray, radius: float
+    ) -> np.ndarray:
+        """For each id, whether one and the same copy both collides with it and lies within `radius` of it."""
+        id_bits = Layout.of(self.windows).id_bits
+        return _near_copy(self.windows.samples, ids, copies, float(radius), buckets, self.entries, id_bits)
 
 
 @helper
@@ -209,18 +213,41 @@ def _distinct(ascending: np.ndarray) -> np.ndarray:
     return ids[:count]
 
 
-@kernel
-def _collide(
-    buckets: np.ndarray, vectors: np.ndarray, ids: np.ndarray, entries: np.ndarray, id_bits: int
+@helper
+def _collides(buckets: np.ndarray, vector: int, window: int, entries: np.ndarray, id_bits: int) -> bool:
+    for table in range(len(buckets)):
+        low, high = buckets[table, vector, 0], buckets[table, vector, 1]
+        if low < high:
+            entry = (np.int64(entries[table, low]) >> id_bits << id_bits) | window
+            place = _first_from(entries[table], low, high, entry)
+            if place < high and entries[table, place] == entry:
+                return True
+    return False
+
+
+@kernel(fastmath=REORDER)
+def _near_copy(
+    samples: np.ndarray,
+    ids: np.ndarray,
+    copies: np.ndarray,
+    radius: float,
+    buckets: np.ndarray,
+    entries: np.ndarray,
+    id_bits: int,
 ) -> np.ndarray:
-    found = np.zeros(len(ids), np.bool_)
-    for pair in range(len(ids)):
-        for table in range(len(buckets)):
-            low, high = buckets[table, vectors[pair], 0], buckets[table, vectors[pair], 1]
-            if low < high:
-                entry = (np.int64(entries[table, low]) >> id_bits << id_bits) | ids[pair]
-                place = _first_from(entries[table], low, high, entry)
-                if place < high and entries[table, place] == entry:
-                    found[pair] = True
-                    break
-    return found
+    n = copies.shape[1]
+    near = np.zeros(len(ids), np.bool_)
+    normalised, mean, std = np.empty(n), np.empty(1), np.empty(1)
+    for place, start in enumerate(ids):
+        rolling_moments(samples, start, n, mean, std)
+        window, centre, scale = samples[start : start + n], mean[0], 1 / std[0] if std[0] else 0.0
+        for i in range(n):
+            normalised[i] = difference(window[i], centre) * scale
+        for number in range(len(copies)):
+            copy, squared = copies[number], 0.0
+            for i in range(n):
+                squared += (normalised[i] - copy[i]) ** 2
+            if squared <= radius * radius and _collides(buckets, number, start, entries, id_bits):
+                near[place] = True
+                break
+    return near

@@ -1,6 +1,6 @@
 """The search methods of Woodbridge et al. (2012), and the exact ones that they are scored against."""
 
-import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 
 from tsbench.compiled.threads import core_count, thread_map
 from tsbench.errors import UsageError, unknown_name
-from tsbench.search.distance import Hits, measure, normalise
+from tsbench.search.distance import Hits, measure
 from tsbench.search.lsh_tables import LshIndex
 from tsbench.search.sampling import copies, reach, sample
 from tsbench.search.windows import Windows
@@ -18,8 +18,7 @@ MAX_COPIES = 10_000
 MAX_COPY_SAMPLES = 10**8
 MAX_SIGMA = 10
 
-_THREADED_SAMPLES = 2**22  # less work than this is done before another thread has woken
-_STRICT_CELLS = 2**18
+_SHARE_COST = 2**21  # fewer operations than this are done before another thread has woken
 
 
 @dataclass(frozen=True)
@@ -92,25 +91,23 @@ def matches(
 
 def _check(windows: Windows, ids: np.ndarray, query: np.ndarray, radius: float, jobs: int | None) -> Hits:
     """Measure each candidate against the original query: once, however many copies proposed it."""
-    work, threads = len(ids) * len(query), core_count(jobs)
-    if work < _THREADED_SAMPLES or threads == 1:
-        return measure(windows, ids, query, radius)
-    shares = np.array_split(ids, max(min(threads, 2 * work // _THREADED_SAMPLES), work >> 28))
-    found = thread_map(lambda share: measure(windows, share, query, radius), shares, jobs)
+    found = _in_shares(lambda share: measure(windows, share, query, radius), ids, len(query), jobs)
     return np.concatenate([ids for ids, _ in found]), np.concatenate([distances for _, distances in found])
 
 
 def _strict(index: LshIndex, query: np.ndarray, vectors: np.ndarray, radius: float, jobs: int | None) -> Hits:
-    """The windows that collide with some copy and are within the radius of that same copy."""
-    buckets, energies = index.buckets(vectors), (vectors * vectors).sum(axis=1)
-    farthest = math.sqrt(((vectors - query) ** 2).sum(axis=1).max())
+    """The paper's method before Section III-C: each copy prunes its own candidates."""
+    buckets = index.buckets(vectors)
+    farthest = np.linalg.norm(vectors - query, axis=1).max()
     ids, distances = _check(index.windows, index.members(buckets), query, radius + farthest, jobs)
-    kept = np.zeros(len(ids), bool)
-    batch = max(1, _STRICT_CELLS // max(vectors.shape))
-    for start in range(0, len(ids), batch):
-        rows = normalise(index.windows.values(ids[start : start + batch]))
-        squared = (rows * rows).sum(axis=1)[:, None] + energies - 2 * rows @ vectors.T
-        near, copy = np.divmod(np.flatnonzero(squared <= radius * radius), len(vectors))
-        near += start
-        kept[near[index.collide(buckets, copy, ids[near])]] = True
+    near = _in_shares(lambda share: index.near_copy(buckets, vectors, share, radius), ids, vectors.size, jobs)
+    kept = np.concatenate(near)
     return ids[kept], distances[kept]
+
+
+def _in_shares(work: Callable[[np.ndarray], Any], ids: np.ndarray, cost: int, jobs: int | None) -> list:
+    """`work` on consecutive shares of the ids, each of which takes `cost` operations."""
+    count = len(ids) * cost // _SHARE_COST
+    if count < 2:
+        return [work(ids)]
+    return thread_map(work, np.array_split(ids, max(min(count, core_count(jobs)), count // 64)), jobs)
