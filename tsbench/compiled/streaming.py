@@ -11,9 +11,10 @@ from numba.extending import intrinsic
 from tsbench.compiled.vector import Vector
 
 CACHE_LINE = 64
+_intrinsic: Any = intrinsic  # its callers pass no typing context, whatever the signature says
 
 
-@intrinsic
+@_intrinsic
 def convert(typing: Any, vector: Any, dtype: Any) -> Any:
     """Unsigned integer lanes as floats, or float lanes as wider floats."""
     kind = Vector(dtype.instance_type, vector.lanes)
@@ -25,7 +26,7 @@ def convert(typing: Any, vector: Any, dtype: Any) -> Any:
     return kind(vector, dtype), emit
 
 
-@intrinsic
+@_intrinsic
 def lane_bits(typing: Any, mask: Any) -> Any:
     """An integer whose bit i says whether a comparison held in lane i."""
 
@@ -35,7 +36,7 @@ def lane_bits(typing: Any, mask: Any) -> Any:
     return types.int64(mask), emit
 
 
-@intrinsic
+@_intrinsic
 def prefetch(typing: Any, array: Any, offset: Any) -> Any:
     """Start to load the cache line at an offset into an array's flat memory. It cannot fault."""
 

@@ -97,7 +97,7 @@ def filter_blocks(
 ) -> np.ndarray:
     """The ascending ids, in these spans, of the windows that may be within `radius`."""
     n, size = windows.length, len(spectrum) // 2
-    least = max(-1.0, (n * (1 + query.any()) - min(radius, n) ** 2) / (2 * n))
+    least = max(-1.0, (n * (1 + query.any()) - min(radius, 2 * n) ** 2) / (2 * n))
     # Beside the FFT: the float64 running sums, the rounding of the samples, and that of the test itself.
     slack = rounding_error(size) + np.sqrt(8 * size * 2.0**-53) + 8 * 2.0**-24
     found = np.empty(int((blocks[:, 1] - blocks[:, 0]).sum()) + 1, np.uint32)

@@ -36,7 +36,7 @@ def build_shard(windows: Windows, sketcher: Sketcher) -> dict[str, np.ndarray]:
     codes[count:], ids[count:] = codes[count - 1], ids[count - 1]
     boxes = np.empty((rows // LEAF, 2, WIDTH), np.uint8)
     _close_leaves(codes, boxes)
-    arrays = {"ids": ids, LEVELS[-1]: codes.reshape(-1, WIDTH, LEAF)}
+    arrays: dict[str, np.ndarray] = {"ids": ids, LEVELS[-1]: codes.reshape(-1, WIDTH, LEAF)}
     for name in LEVELS[-2::-1]:
         nodes = np.pad(boxes, ((0, -len(boxes) % FAN), (0, 0), (0, 0)), mode="edge").reshape(
             -1, FAN, 2, WIDTH

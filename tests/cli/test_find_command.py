@@ -1,0 +1,81 @@
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+PLACE = ("find", "--data", "ecg-sample", "--query", "208:MLII@47.1s", "--length", "0.6s")
+VALUES = np.random.default_rng(0).normal(size=2000).cumsum().round(4)
+
+
+def table_of(result):
+    assert result.exit_code == 0, result.stderr
+    return pd.read_csv(io.StringIO(result.stdout))
+
+
+def test_the_table_is_printed_and_saved_with_its_plots(cli):
+    result = cli(*PLACE, "--format", "csv")
+    assert len(table_of(result)) == 10
+    (folder,) = Path("results/runs").iterdir()
+    assert str(folder) in result.stderr
+    assert (folder / "hits.csv").read_text() == result.stdout
+    assert sorted(path.name for path in folder.iterdir()) == ["hits.csv", "hits.png", "places.png"]
+
+
+def test_only_the_same_experiment_shares_a_folder(cli):
+    for options in (["--top", 3], ["--top", 3, "--jobs", 1], ["--top", 4]):
+        assert len(json.loads(cli(*PLACE, *options, "--no-plot", "--format", "json").stdout)) == options[1]
+    assert len(list(Path("results/runs").iterdir())) == 2
+
+
+def test_a_folder_and_a_file_of_queries(cli):
+    Path("holter").mkdir()
+    for name, values in (("=cmd()", VALUES), ("$x^$", VALUES[::-1])):
+        pd.DataFrame({"time": np.arange(2000) / 250, "II": values}).to_csv(f"holter/{name}.csv", index=False)
+    pd.DataFrame({"up": VALUES[100:160], "down": VALUES[::-1][30:90]}).to_csv("beats.csv", index=False)
+    options = ("find", "--data", "holter/", "--query", "beats.csv", "--radius", 0.01, "--format", "csv")
+    table = table_of(cli(*options, "--query-fs", 250))
+    assert table[["query", "record", "time_s"]].to_numpy().tolist() == [
+        ["up", "'=cmd()", 0.4],
+        ["down", "$x^$", 0.12],
+    ]
+    refused = cli(*options)
+    assert (refused.exit_code, refused.stdout) == (2, "")
+    assert "--query-fs" in refused.stderr
+
+
+def test_a_first_line_that_holds_the_rate(cli):
+    np.savetxt("lead.csv", np.r_[360, VALUES])
+    np.savetxt("beat.csv", VALUES[720:800])
+    options = (
+        "find",
+        "--data",
+        "lead.csv",
+        "--query",
+        "beat.csv",
+        "--top",
+        1,
+        "--no-plot",
+        "--format",
+        "csv",
+    )
+    assert table_of(cli(*options))["start"].item() == 721
+    assert table_of(cli(*options, "--skip-rows", 1, "--fs", 360, "--query-fs", 360))["time_s"].item() == 2
+
+
+def test_no_hit(cli):
+    result = cli(*PLACE, "--radius", 0.1, "--out", "none")
+    assert result.exit_code == 0
+    assert result.stdout.split() == ["record", "channel", "start", "time_s", "distance", "label", "labels"]
+    assert "The nearest window, 208:MLII@" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("data", "query", "code"), [("ecg", "208:MLII@5", 1), ("ecg-sample", "none.csv", 1), ("egc", "@5", 2)]
+)
+def test_nothing_stands_in_for_what_is_missing(cli, data, query, code):
+    result = cli("find", "--data", data, "--query", query, "--length", 100)
+    assert (result.exit_code, result.stdout) == (code, "")
+    assert result.stderr.startswith("Error: ")
