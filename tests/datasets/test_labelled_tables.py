@@ -75,6 +75,7 @@ FORMS = {
     "numbered columns": lambda y: frame(y, "kind", at=6, columns=range(6)).to_csv(),
     "only numbers in the header": lambda y: frame(y).set_axis(range(7), axis=1).to_csv(index=False),
     "wavelengths": lambda y: frame(y, "class", columns=400.5 + np.arange(6)).to_csv(index=False),
+    "hours": lambda y: frame(y, "kind", at=6, columns=[f"{h}:00" for h in range(6)]).to_csv(index=False),
     "R write.table": lambda y: r_table(y, " "),
     "R write.csv": lambda y: '"",' + r_table(y, ","),
 }
@@ -174,6 +175,7 @@ def test_lines_are_counted_across_blocks(read, monkeypatch):
         ("", "holds no numbers"),
         ("label,t0,t1\n", "holds no numbers"),
         (plain(WORDS).encode("utf-16"), "not UTF-8"),
+        (frame(WORDS, columns=range(6)).to_csv(index=False) * 2, "line 14: the header is repeated"),
         (plain(WORDS) + "Total,1,2,3,4,5,6\n", "line 14.*marks a summary"),
         (plain(NUMBERS, header=False)[:-20], "line 12: the last row alone is short"),
         (plain(WORDS).replace("0.1257", "1,000.5"), "line 2: 8 cells stand under 7 names"),

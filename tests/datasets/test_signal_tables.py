@@ -50,6 +50,9 @@ FORMS = {
     "timedelta": (timed(ticks=pd.to_timedelta(4 * np.arange(N), "ms")), 250),
     "decimal comma": (timed(sep=";", decimal=","), 360),
     "title": ("Holter export\nSampling rate,360\n\n" + timed(), 360),
+    "settings over a clock": ("Rate,360\n\n" + timed(ticks=dates("%H:%M:%S")), 1),
+    "a date for a title": ("2024-03-13 10:00\n" + timed(), 360),
+    "a counter that wraps, no header": (timed(ticks=np.arange(N) % 16, header=False), None),
     "blank rows": (timed().replace("\n", "\n,,\n\n", 5), 360),
     "index and time": (timed(index=True), 360),
     "notes": (timed().replace("\n", ",note\n"), 360),
@@ -150,6 +153,9 @@ UNEVEN = np.cumsum(np.random.default_rng(1).exponential(size=N) ** 3)
         ("ECG\nabout 1.5\n2.5\n3.5\n1.5\n2.5\n", "line 2, column 'ECG': 'about 1.5' is not a number"),
         ("72,5\n71,5\n73,2\n", "line 1: '72,5' may be one number with a decimal comma"),
         ("0,1,2\n995,990,7\n980,970,6\n985,975,8\n", "line 1: 0, 1, 2 may be column numbers or data"),
+        (timed(ticks=UNEVEN, header=False), "line 1, column 0.*it only rises, but unevenly"),
+        (timed("subject", ["a"] * 100 + ["b"] * 200), "line 102, column 'subject': another recording"),
+        (timed("id", [7] * 100 + [8] * 200), "line 102, column 'id': another recording"),
         ("time\n0.1\n0.2\n0.3\n", "has no signal"),
     ],
     ids=lambda value: "" if "\n" in value else value[-30:],
@@ -173,9 +179,14 @@ def test_many_queries_lie_either_way(write, rows):
     np.testing.assert_array_equal([query.values for query in read_queries(path)], WALKS)
 
 
+def test_a_label_before_each_query_is_not_a_value(write):
+    path = write(pd.DataFrame(WALKS, index=[1, -1] * 20).to_csv(header=False))
+    np.testing.assert_array_equal([query.values for query in read_queries(path)], WALKS)
+
+
 def test_more_queries_than_samples(write, tmp_path):
     short = WALKS[:, :20]
-    with pytest.raises(DataError, match="either may be the queries"):
+    with pytest.raises(DataError, match="either may be the signals"):
         read_queries(write(pd.DataFrame(short).to_csv(index=False, header=False)))
     named = read_queries(write(pd.DataFrame(short).rename(index="q{}".format).to_csv(header=False)))
     assert named[39].name == "q39"

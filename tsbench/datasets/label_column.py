@@ -21,6 +21,7 @@ def multivariate(source: str) -> DataError:
     )
 
 
+@np.errstate(all="ignore")  # an infinite value is reported once the columns are known
 def assign_columns(tables: list[Table], wanted: int | str | None, ucr_named: bool) -> tuple[int, list[int]]:
     """The label column and the series' columns, in order, of tables that share their columns.
 

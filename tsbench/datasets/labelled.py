@@ -143,5 +143,7 @@ def _labels(table: Table, column: int) -> np.ndarray:
     for row, (word, number) in enumerate(zip(words, table.values[:, column].tolist(), strict=True)):
         if not word and number != number:
             raise table.error(row, "the label is missing (empty, NA, NaN, ? and - all mean that).", column)
+        if word and table.names and word == table.names[column]:
+            raise table.error(row, "the header is repeated here. Remove the line.")
         labels.append(normalize("NFC", word) or (str(int(number)) if number.is_integer() else repr(number)))
     return np.array(labels)

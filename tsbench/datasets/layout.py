@@ -18,7 +18,9 @@ ID_NAME = re.compile(
     r"|(row|sample|frame|series|record|subject|patient|participant)?[ _.]?(#|id|index|n[or]\.?|num(ber)?)?",
     re.I,
 )
-TIME_NAME = re.compile(r"(elapsed[ _.]?|date[ _.]?)?time(stamps?|s)?|elapsed|date|(milli)?sec(ond)?s?", re.I)
+TIME_NAME = re.compile(
+    r"(elapsed[ _.]?|date[ _.]?)?time(stamps?|s)?|elapsed|date|(milli)?sec(ond)?s?|millis", re.I
+)
 
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "null", "?", "-"})
 _UNIT = re.compile(
@@ -30,6 +32,7 @@ _COMMA_NUMBER = re.compile(r"[+\-−]?(\d[\d. \xa0\u202f]*)?,\d+([eE][+-]?\d+)?"
 _POINT_NUMBER = re.compile(r"[+\-−]?[\d,]*\.\d+([eE][+-]?\d+)?")
 _SOME_NUMBER = re.compile(r"(?<!\w)\d")
 _RULE = re.compile(r"[-=,;|\s]+")
+_WHEN = re.compile(r"\d:\d\d|\d[-/.]\d+[-/.]\d|\d{4}-\d\d")
 _THOUSANDS = re.compile(r"[+\-−]?[1-9]\d{0,2},\d{3}")
 _DIGITS_COMMA_DIGITS = re.compile(r"([+-]?\d+)(?:,(\d+)([eE][+-]?\d+)?)?")
 _SWAP_MARKS = str.maketrans(",.", ".,")
@@ -210,13 +213,19 @@ class _Body:
         if not numbers:
             return len(cells) < self.width or any(j not in self.text_columns for j in words)
         misplaced = sum(j not in self.text_columns for j in words)
-        return misplaced >= len(numbers) or (words == [0] and len(cells) == 2 and self.width > 4)
+        if words == [0] and len(cells) == 2:  # a setting, such as "Rate,360", unless the data looks like it
+            return (
+                self.width > 4
+                or misplaced > 0
+                or bool(_WHEN.search(self.rows[-1][0]) and not _WHEN.search(cells[0]))
+            )
+        return misplaced >= len(numbers)
 
 
 def _is_wording(cell: str) -> bool:
-    """Text with letters. A damaged number or a spreadsheet's error is not a column's name."""
+    """Text with letters, or a date. A damaged number or a spreadsheet's error is not a column's name."""
     damaged = re.fullmatch(r"#[A-Z/0]+[!?]|[a-z]+ -?\d+[.,]\d+|-?\d+[.,]\d+ ?\w{1,4}", cell)
-    return bool(re.search(r"[^\W\d_]", cell)) and not damaged
+    return bool(re.search(r"[^\W\d_]", cell) or _WHEN.search(cell)) and not damaged
 
 
 def _first_data_line(source: str, body: _Body, filled: list[Line]) -> int:
@@ -289,7 +298,7 @@ def _is_monotonic(values: list[float]) -> bool:
 def _header(source: str, body: _Body, above: list[Line], start: int) -> tuple[tuple[str, ...], ...]:
     """The columns' names and units, from the lines above the data."""
     layout, width = body.layout, body.width
-    rows = []
+    rows: list[list[str]] = []
     for number, text in above[-3:]:
         text = text.removeprefix("# ")
         cells = _trimmed(layout.split(text))
@@ -301,7 +310,9 @@ def _header(source: str, body: _Body, above: list[Line], start: int) -> tuple[tu
             cells = ["", *cells]  # R leaves the column of row names out of the header
         fits = len(cells) == width or (len(cells) > width and layout.separator is not None)
         adjacent = number == start - 1 and not is_ignored(above[-1][1]) and layout.separator is not None
-        if fits and not text.startswith(("```", "sep=")):
+        if text.startswith(("```", "sep=")) or _is_setting(layout, cells):
+            continue
+        if fits:
             rows.append([cell.strip("'") for cell in cells])
         elif rows and _are_units(cells):
             rows.append(cells + [""] * (width - len(cells)))
@@ -316,6 +327,15 @@ def _header(source: str, body: _Body, above: list[Line], start: int) -> tuple[tu
     # Of a title, group names and column names, the last has the most cells that differ.
     names = max(reversed(rows), key=lambda cells: len(set(cells) - {""}))
     return tuple(names), tuple(units)
+
+
+def _is_setting(layout: Layout, cells: list[str]) -> bool:
+    """Whether a line is a name and its value, such as "Gain,200" or "Range=,10 V"."""
+    if len(cells) != 2 or ID_NAME.fullmatch(cells[0]) or TIME_NAME.fullmatch(cells[0]):
+        return False
+    return cells[0].endswith((":", "=")) or (
+        [layout.number(cell) is None for cell in cells] == [True, False] and bool(cells[1])
+    )
 
 
 def _are_units(cells: list[str]) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tsbench.datasets.layout import LABEL_NAME
+from tsbench.datasets.layout import ID_NAME, LABEL_NAME
 from tsbench.datasets.limits import check_size
 from tsbench.datasets.signals import Channel, distinct_names
 from tsbench.datasets.table import Table, read_table
@@ -15,8 +15,11 @@ from tsbench.errors import DataError
 
 #: A side of a table this short counts signals, not samples.
 _FEW = 16
+#: How many rows and columns show which way a table lies.
+_SAMPLE = 2000
 
 
+@np.errstate(all="ignore")  # an infinite value is reported once the columns are known
 def read_text(path: Path, record: str, fs: float | None, skip_rows: int, queries: bool) -> list[Channel]:
     """The signals of a table: one a column, or one a row if that is how it lies."""
     table = read_table(path, skip_rows=skip_rows, keep_empty_rows=True)
@@ -56,7 +59,14 @@ def _signal_columns(table: Table, columns: list[int]) -> tuple[list[int], list[A
     # A column of words with fractions among them is a damaged signal, and is reported as one.
     signals = [j for j in others if not table.is_text(j) or (table.values[:, j] % 1 > 0).any()]
     if not signals:
-        raise DataError(f"{table.source} has no signal: its columns hold only times, indexes or text.")
+        table.numbers(others[:1])  # text is the likelier cause, and this names it
+        raise DataError(f"{table.source} has no signal: its columns hold only times, indexes or labels.")
+    for j in columns:
+        if j not in signals and table.names and table.names[j] and ID_NAME.fullmatch(table.names[j]):
+            cells = table.text[j] if table.is_text(j) else np.nan_to_num(table.values[:, j])
+            changes = np.flatnonzero((cells[1:] != cells[:-1]) & ~np.isnan(table.values[1:, signals[0]]))
+            if 0 < len(changes) < len(cells) / 20 and cells[changes[0]]:
+                raise table.error(changes[0] + 1, "another recording starts here. Save one a file.", j)
     return signals, axes
 
 
@@ -93,36 +103,44 @@ def _lies_in_rows(table: Table, columns: list[int], filled: np.ndarray, queries:
         return False
     if height > _FEW and any(axis.is_time for axis in find_axes(table, columns[:1] + numeric[-1:])):
         return False
-    if not queries or height <= _FEW:
+    if height <= _FEW or (table.names and not queries and width < height):
         return width > height
-    if columns[0] != numeric[0]:
+    if queries and columns[0] != numeric[0]:
         return True  # each row starts with its name
-    smoother_along_rows = _is_smoother_along_rows(table.values[:, numeric[1:]])
-    if smoother_along_rows == (width > height):
+    # Time runs along the longer side, and the values are smoother along it. A query may be shorter than
+    # the queries are many, so there the two must agree; for recordings they must not plainly disagree.
+    ratio = _roughness_along_rows(table.values[:_SAMPLE, numeric[1:_SAMPLE]])
+    margin = 1 if queries else 2
+    if ratio < margin if width > height else ratio > 1 / margin:
         return width > height
+    if columns[0] != numeric[0] and ratio < 1:
+        return True
+    table.numbers(numeric)  # damage is the likelier cause
     raise DataError(
-        f"{table.source} has {height} rows and {width} columns, and either may be the queries. "
-        "Start each query's row with a name, or add a first column headed time."
+        f"{table.source} has {height} rows and {width} columns, and either may be the signals. "
+        "Start each signal's row with a name, or add a first column headed time."
     )
 
 
-def _is_smoother_along_rows(values: np.ndarray) -> bool:
-    down, along = (np.abs(np.diff(values, axis=axis)) for axis in (0, 1))
-    return bool(np.nansum(along) * np.isfinite(down).sum() < np.nansum(down) * np.isfinite(along).sum())
+def _roughness_along_rows(values: np.ndarray) -> float:
+    """The mean step along the rows, as a multiple of the mean step down the columns."""
+    steps = (np.abs(np.diff(values, axis=axis)) for axis in (0, 1))
+    down, along = (np.nansum(step) / max(1, np.isfinite(step).sum()) + 1e-300 for step in steps)
+    return float(along / down)
 
 
 def _row_signals(
     table: Table, columns: list[int], rows: np.ndarray, record: str, fs: float | None
 ) -> list[Channel]:
-    """One signal a row, after its name or number if it has one. A row that holds the time is left out."""
+    """One signal a row, after any name, number or label. A row that holds the time is left out."""
     first = columns[0]
     header = table.names[first] if table.names else None
-    counting = (
-        len(rows) > 2
-        and (np.diff(table.values[rows, first]) == 1).all()
-        and table.values[rows[0], first] in (0, 1)
+    starts, later = table.values[rows, first], table.values[rows, first + 1 : first + 9]
+    counting = len(rows) > 2 and starts[0] in (0, 1) and (np.diff(starts) == 1).all()
+    labels = len(rows) > 2 and np.ptp(starts) > 0 and (starts % 1 == 0).all() and np.mean(later % 1 > 0) > 0.8
+    named = bool(
+        table.is_text(first) or counting or labels or (header is not None and not re.search(r"\d", header))
     )
-    named = table.is_text(first) or counting or (header is not None and not re.search(r"\d", header))
     values = table.numbers(list(range(first + named, columns[-1] + 1)))[rows]
     names = table.text[first][rows].tolist() if table.is_text(first) else [""] * len(rows)
     return _without_axes(table.source, values, names, record, fs)
@@ -156,7 +174,7 @@ def read_npy(path: Path, record: str, fs: float | None, queries: bool) -> list[C
     check_size(path, stored.size)
     values = as_floats(stored, str(path))
     if queries and values.ndim == 2 and _FEW < values.shape[1] < len(values):
-        if not _is_smoother_along_rows(values):
+        if _roughness_along_rows(values[:_SAMPLE]) > 1:
             raise DataError(
                 f"{path} has the shape {values.shape}, and its columns look like the queries. Save one a row."
             )

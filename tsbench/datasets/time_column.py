@@ -82,15 +82,19 @@ def _axis(table: Table, j: int, alone: bool) -> Axis | None:
     timed = _is_named_time(name) or (rising and not alone and (words[:1] == ["t"] or "time" in words))
     if not timed and not rising:
         steps = np.diff(known)
-        counts = len(steps) > 0 and np.mean(steps == np.round(np.median(steps))) >= 0.9
+        pace = np.round(np.median(steps)) if len(steps) else np.nan
+        counts = len(steps) > 0 and np.mean(steps == pace) >= 0.85
         # A subject's number or a counter that wraps is no signal, and says nothing of time.
-        return Axis(j, np.full(len(ticks), np.nan)) if counts and _is_named_axis(name) else None
+        counter = _is_named_axis(name) or (j == 0 and pace == 1 and not alone and not name)
+        return Axis(j, np.full(len(ticks), np.nan)) if counts and counter else None
     if not timed and not _is_named_axis(name):
         if alone or len(known) < (3 if j == 0 else 8):
             return None
         if not _is_steady(known) and not (table.names and not name):
-            if j == 0 and not table.names and len(known) >= 1000:
-                cause = "it only rises, but unevenly, so it may be the time or a signal. Add a header line."
+            if j == 0 and len(known) >= 50 and np.mean(np.diff(known) > 0) > 0.5:
+                cause = (
+                    "it only rises, but unevenly. If it is the time, head it 'time'; if not, move it right."
+                )
                 raise table.error(0, cause, j)
             return None
     ticks = table.numbers([j])[:, 0]
