@@ -1,6 +1,6 @@
 """What the benchmarks share: timing, the peers' processes, and Markdown output.
 
-This file also runs inside the peers' environments, so it imports only the standard library.
+This file also runs inside the peers' environments, so it imports only the standard library at the top.
 """
 
 import os
@@ -51,11 +51,15 @@ def peer_python(environment: str = "peers") -> Path:
 
 
 class Peer:
-    """A process in a peers' environment. `peer("module:function", *args)` calls into `benchmarks/` there."""
+    """A process in a peers' environment, or with None in ours, and with more environment `variables`.
 
-    def __init__(self, environment: str = "peers") -> None:
+    `peer("module:function", *args)` calls into `benchmarks/` there.
+    """
+
+    def __init__(self, environment: str | None = "peers", **variables: str) -> None:
+        command = [peer_python(environment) if environment else sys.executable, __file__]
         self._process: Any = subprocess.Popen(
-            [peer_python(environment), __file__], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | variables
         )
 
     def __call__(self, function: str, *args: Any) -> Any:
@@ -82,9 +86,9 @@ def _serve() -> None:
 
 
 def hardware() -> str:
-    from llvmlite import binding
+    from tsbench.experiments.provenance import machine
 
-    return f"{os.cpu_count()} cores ({binding.get_host_cpu_name()}), Python {platform.python_version()}"
+    return f"{machine()}; Python {platform.python_version()}"
 
 
 def markdown(rows: Iterable[Mapping[str, object]]) -> str:

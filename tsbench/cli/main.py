@@ -1,5 +1,7 @@
 """The `tsbench` command: finds the subcommand, and turns failures into sentences and exit codes."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -60,3 +62,6 @@ def _sentence(error: Exception) -> str:
 @click.version_option(__version__, prog_name="tsbench")
 def main() -> None:
     """Nearest-neighbour classification and subsequence search for time series."""
+    # Collecting garbage while the libraries load, and again at exit, is a quarter of a short command's time.
+    gc.set_threshold(100_000, 50, 100)
+    atexit.register(gc.freeze)

@@ -6,8 +6,10 @@ core, and many small ones never oversubscribe them.
 
 import os
 import threading
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from numbers import Integral
 from typing import TypeVar
@@ -17,6 +19,7 @@ from tsbench.errors import UsageError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 _PREFIX = "tsbench-core"
+_STOP: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
 
 
 def core_count(jobs: int | None = None) -> int:
@@ -41,14 +44,30 @@ def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, thread_name_prefix=_PREFIX)
 
 
+@contextmanager
+def stopped_by(event: threading.Event) -> Iterator[None]:
+    """Once `event` is set, this thread's maps begin no more items. Ctrl-C reaches only the main thread."""
+    token = _STOP.set(event)
+    try:
+        yield
+    finally:
+        _STOP.reset(token)
+
+
 def thread_map(
     work: Callable[[Item], Result], items: Iterable[Item], jobs: int | None = None
 ) -> list[Result]:
     """`work` of each item, in order. An error or Ctrl-C drops the items not yet begun, so keep each short."""
     if threading.current_thread().name.startswith(_PREFIX):
         return [work(item) for item in items]
-    pool = _pool(core_count(jobs), os.getpid())
-    futures = [pool.submit(work, item) for item in items]
+    pool, stop = _pool(core_count(jobs), os.getpid()), _STOP.get()
+
+    def unless_stopped(item: Item) -> Result:
+        if stop and stop.is_set():
+            raise CancelledError
+        return work(item)
+
+    futures = [pool.submit(unless_stopped, item) for item in items]
     try:
         return [future.result() for future in futures]
     except BaseException as error:

@@ -34,7 +34,9 @@ class Vector(types.Type):
 @register_model(Vector)
 class _Model(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Vector) -> None:
-        super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), kind.lanes))
+        super().__init__(
+            manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), kind.lanes)
+        )
 
 
 def _operation(define: Callable[..., Any]) -> Any:
@@ -187,10 +189,20 @@ def any_lane(typing: Any, mask: Any) -> Any:
 
 
 @_operation
+def as_float64(typing: Any, floats: Any) -> Any:
+    kind = Vector(types.float64, floats.lanes)
+    return kind(floats), lambda context, builder, _, args: builder.fpext(
+        args[0], context.get_value_type(kind)
+    )
+
+
+@_operation
 def fill(typing: Any, value: Any, lanes: Any) -> Any:
     """`lanes` lanes of a scalar, or of a narrower vector repeated."""
     kind = Vector(value.dtype if isinstance(value, Vector) else types.unliteral(value), lanes.literal_value)
-    return kind(value, lanes), lambda context, builder, _, args: _widen(context, builder, args[0], value, kind)
+    return kind(value, lanes), lambda context, builder, _, args: _widen(
+        context, builder, args[0], value, kind
+    )
 
 
 @_operation

@@ -1,4 +1,7 @@
-"""Complexity-invariant distance: the base × max(CE) / min(CE), with CE = √Σ(tᵢ - tᵢ₊₁)² (Batista et al., 2014)."""
+"""Complexity-invariant distance (Batista et al., 2014).
+
+CID = ED × max(CE) / min(CE), where a series' complexity CE is √Σ(tᵢ - tᵢ₊₁)².
+"""
 
 import numpy as np
 

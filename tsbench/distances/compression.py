@@ -36,7 +36,9 @@ def compression_rates(x: Any, y: Any, bits: int = BITS.default, guard: float = G
 
 def _build(offset: int, base: Formula, bits: int, alpha: float, guard: float) -> Scaled:
     def factors(queries: Series, train: Series) -> np.ndarray:
-        rates = queries.derived("rates", (id(train), bits, guard), lambda: _rates(queries, train, bits, guard))
+        rates = queries.derived(
+            "rates", (id(train), bits, guard), lambda: _rates(queries, train, bits, guard)
+        )
         with np.errstate(over="ignore"):
             return rates**alpha + offset
 
@@ -44,5 +46,7 @@ def _build(offset: int, base: Formula, bits: int, alpha: float, guard: float) ->
 
 
 _ACCEPTS = (BITS, ALPHA, GUARD)
-CRD = Distance("crd", "Compression rate distance (Vinh and Anh, 2015)", partial(_build, 0), _ACCEPTS, scales=True)
+CRD = Distance(
+    "crd", "Compression rate distance (Vinh and Anh, 2015)", partial(_build, 0), _ACCEPTS, scales=True
+)
 ECRD = Distance("ecrd", "Extended CRD (Vinh and Anh, 2015)", partial(_build, 1), _ACCEPTS, scales=True)

@@ -40,7 +40,9 @@ def _derivative(series: Series) -> Series:
     """
     x, n = series.values, series.lengths[:, None]
     i = np.clip(np.arange(x.shape[1]), 1, np.maximum(n - 2, 1))
-    before, here, after = (np.take_along_axis(x, np.minimum(i + shift, n - 1), axis=1) for shift in (-1, 0, 1))
+    before, here, after = (
+        np.take_along_axis(x, np.minimum(i + shift, n - 1), axis=1) for shift in (-1, 0, 1)
+    )
     slopes = np.where(n > 2, ((here - before) + (after - before) / 2) / 2, here - before)
     return Series(slopes * series.inside(), series.lengths, series.longest)
 
@@ -53,12 +55,13 @@ def _adtw(penalty: float, window: Window, exponent: float) -> Recurrence:
     return Recurrence(_amerced, window, exponent, constant=penalty, step=penalty, matches_all=True)
 
 
-def _penalties(train: Series, seed: int) -> list[float]:
-    """(i/100)⁵ × the mean squared Euclidean distance of 4,000 random pairs (Herrmann and Webb, 2023)."""
+def _penalties(train: Series, seed: int, params: dict[str, Any]) -> list[float]:
+    """(i/100)⁵ × the mean cost without warping of 4,000 random pairs (Herrmann and Webb, 2023)."""
     values, random = train.resampled().values, np.random.default_rng(seed)
     first = random.integers(len(values), size=4000)
     second = (first + random.integers(1, max(len(values), 2), size=4000)) % len(values)
-    mean = np.mean([np.square(values[a] - values[b]).sum() for a, b in zip(first, second, strict=True)])
+    pairs = zip(first, second, strict=True)
+    mean = np.mean([(np.abs(values[a] - values[b]) ** params["exponent"]).sum() for a, b in pairs])
     return (mean * (np.arange(1, 101) / 100) ** 5).tolist()
 
 

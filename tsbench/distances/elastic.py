@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,10 @@ import numpy as np
 from tsbench.distances.euclidean import Euclidean
 from tsbench.distances.measure import Scorer
 from tsbench.distances.parameters import Window, radius
-from tsbench.distances.rounding import filter_precision, magnitude, rounding
+from tsbench.distances.rounding import Rounding, filter_precision, magnitude, rounding
 from tsbench.distances.series import Series
 from tsbench.distances.sweep import sweeper
-from tsbench.distances.tiles import all_pairs
+from tsbench.distances.tiles import all_pairs, with_envelopes
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Recurrence:
 
     def bind(self, queries: Series, train: Series) -> Scorer:
         if change := self.transform:
-            queries, train = (s.derived("transformed", change, lambda s=s: change(s)) for s in (queries, train))  # type: ignore[misc]
+            queries, train = (s.derived("transformed", change, partial(change, s)) for s in (queries, train))
         return _Elastic(self, queries, train)
 
 
@@ -85,100 +85,84 @@ def _tables(recurrence: Recurrence, lengths: tuple[int, ...], real: type) -> tup
     return radii, weights.astype(real), weight_rows, lengths[0] + recurrence.skips
 
 
-def _envelopes(values: np.ndarray, reach: int) -> list[np.ndarray]:
-    """The least and the greatest value within `reach` of each place, by doubling."""
-    length, envelopes = values.shape[1], []
-    for extreme in (np.minimum, np.maximum):
-        if reach >= length - 1:
-            envelopes.append(np.broadcast_to(extreme.reduce(values, axis=1)[:, None], values.shape))
-            continue
-        running = np.empty((len(values), length + 2 * reach), values.dtype)
-        running[:, :reach], running[:, reach + length :] = values[:, :1], values[:, -1:]
-        running[:, reach : reach + length] = values
-        flat, covered = running.reshape(-1), 1  # what spills over from the next row is cut off below
-        while (shift := min(covered, 2 * reach + 1 - covered)) > 0:
-            extreme(flat[:-shift], flat[shift:], out=flat[:-shift])
-            covered += shift
-        envelopes.append(running[:, :length])
-    return envelopes
-
-
 class _Elastic(Scorer):
     def __init__(self, recurrence: Recurrence, queries: Series, train: Series) -> None:
         super().__init__(queries, train)
         self._recurrence = recurrence
         self._uniform = queries.uniform and train.uniform
-        self._enveloped = recurrence.matches_all and recurrence.exponent == 2 and self._uniform
+        self._lengths: tuple[int, ...] = (train.longest,)
+        if not self._uniform:
+            self._lengths = tuple(np.union1d(queries.lengths, train.lengths).tolist())
 
     @cached_property
-    def _filter(self) -> Any:
+    def _filter(self) -> Rounding:
         """The rounding of the precision in which pairs are screened."""
-        recurrence, longest = self._recurrence, self.train.longest
-        weights = _tables(recurrence, self._lengths, np.float64)[1]
-        extras = [self._planes(side, np.float64)[1:] for side in (self.queries, self.train)]
-        penalty = max(recurrence.constant, *(array.max(initial=0) for array in (weights, *extras)))
-        real = filter_precision(self.queries, self.train, recurrence.exponent, penalty, recurrence.least_weight(longest))
-        return rounding(real, self.queries, self.train, recurrence.exponent)
+        recurrence, sides = self._recurrence, (self.queries, self.train)
+        extras = [side.derived("largest", recurrence, partial(self._largest_extra, side)) for side in sides]
+        penalty = max(
+            recurrence.constant, _tables(recurrence, self._lengths, np.float64)[1].max(initial=0), *extras
+        )
+        real = filter_precision(
+            *sides, recurrence.exponent, penalty, recurrence.least_weight(self.train.longest)
+        )
+        return rounding(real, *sides, recurrence.exponent)
 
-    @cached_property
-    def screens(self) -> bool:  # type: ignore[override]
+    @property
+    def screens(self) -> bool:
         return self._filter.real is np.float32
 
-    @cached_property
-    def _lengths(self) -> tuple[int, ...]:
-        if self._uniform:
-            return (self.train.longest,)
-        return tuple(np.union1d(self.queries.lengths, self.train.lengths).tolist())
+    def _largest_extra(self, series: Series) -> float:
+        return self._planes(series, np.float64)[1:].max(initial=0)
 
-    def _planes(self, series: Series, real: type, enveloped: bool = False) -> np.ndarray:
-        recurrence = self._recurrence
-
+    def _planes(self, series: Series, real: type) -> np.ndarray:
         def compute() -> np.ndarray:
             values = series.values
-            if recurrence.skips:
+            if self._recurrence.skips:
                 values = np.concatenate([np.zeros((len(values), 1)), values], axis=1)
-            if enveloped:
-                values = values.astype(real, copy=False)
-                return np.stack([values, *_envelopes(values, radius(recurrence.window, series.longest))])
-            planes = recurrence.planes(values)
+            planes = self._recurrence.planes(values)
             return (planes[0][None] if len(planes) == 1 else np.stack(planes)).astype(real, copy=False)
 
-        return series.derived(f"planes {real.__name__} {enveloped}", recurrence, compute)
+        return series.derived(real.__name__, self._recurrence, compute)
 
-    def _sweep(self, q: np.ndarray, t: np.ndarray, totals: np.ndarray, real: type, enveloped: bool) -> None:
-        recurrence, constant = self._recurrence, self._recurrence.constant
-        if real is np.float32:
-            constant = recurrence.filter_constant(2.0**-21 * magnitude(self.queries, self.train))
-        xs, ys = self._planes(self.queries, real, enveloped), self._planes(self.train, real, enveloped)
-        n, m = self.queries.lengths, self.train.lengths
+    def _sweep(self, q: np.ndarray, t: np.ndarray, totals: np.ndarray, real: type, constant: float) -> None:
+        recurrence, n, m = self._recurrence, self.queries.lengths, self.train.lengths
         if recurrence.skips:
             n, m = n + 1, m + 1
-        sweep = sweeper(recurrence.cell, recurrence.exponent, real, 1 if enveloped else len(xs), enveloped)
-        sweep(xs, ys, n, m, q, t, *_tables(recurrence, self._lengths, real), constant, recurrence.step, totals)
+        xs, ys = self._planes(self.queries, real), self._planes(self.train, real)
+        sweep = sweeper(recurrence.cell, recurrence.exponent, real, len(xs))
+        sweep(
+            xs, ys, n, m, q, t, *_tables(recurrence, self._lengths, real), constant, recurrence.step, totals
+        )
 
     def exact(self, q: np.ndarray, t: np.ndarray, cutoffs: np.ndarray | None = None) -> np.ndarray:
-        n, m = self.queries.lengths[q], self.train.lengths[t]
+        recurrence, n, m = self._recurrence, self.queries.lengths[q], self.train.lengths[t]
         if cutoffs is None:
             totals = np.full(len(q), np.inf)
         else:
-            error = rounding(np.float64, self.queries, self.train, self._recurrence.exponent)
-            totals = error.above(self._recurrence.totals(cutoffs, n, m))
-        self._sweep(q, t, totals, np.float64, False)
-        return self._recurrence.distances(totals, n, m)
+            error = rounding(np.float64, self.queries, self.train, recurrence.exponent)
+            totals = error.above(recurrence.totals(cutoffs, n, m))
+        self._sweep(q, t, totals, np.float64, recurrence.constant)
+        return recurrence.distances(totals, n, m)
 
     def screen(self, q: np.ndarray, t: np.ndarray, cutoffs: np.ndarray) -> np.ndarray:
-        n, m = self.queries.lengths[q], self.train.lengths[t]
-        totals = self._filter.above(self._recurrence.totals(cutoffs, n, m))
-        self._sweep(q, t, totals, np.float32, self._enveloped)
+        recurrence, n, m = self._recurrence, self.queries.lengths[q], self.train.lengths[t]
+        totals = self._filter.above(recurrence.totals(cutoffs, n, m))
+        constant = recurrence.filter_constant(2.0**-21 * magnitude(self.queries, self.train))
+        self._sweep(q, t, totals, np.float32, constant)
         kept = np.flatnonzero(totals < np.inf)
-        totals[kept] = self._recurrence.distances(self._filter.below(totals[kept]), n[kept], m[kept])
+        totals[kept] = recurrence.distances(self._filter.below(totals[kept]), n[kept], m[kept])
         return totals
 
     def bounds(self) -> np.ndarray:
-        if not self._enveloped:
+        """LB_Keogh, both ways round."""
+        if not (self._recurrence.matches_all and self._recurrence.exponent == 2 and self._uniform):
             return super().bounds()
-        planes = (self._planes(side, self._filter.real, True) for side in (self.queries, self.train))
-        return all_pairs(*planes, self._filter)  # type: ignore[call-arg]
+        key = (self._filter.real, radius(self._recurrence.window, self.train.longest))
+        x, y = (
+            s.derived("envelopes", key, partial(with_envelopes, s.values, *key))
+            for s in (self.queries, self.train)
+        )
+        return all_pairs(x, y, self._filter)
 
     def guide(self, bounds: np.ndarray) -> np.ndarray:
         return self.queries.derived("guide", id(self.train), Euclidean(self.queries, self.train).bounds)

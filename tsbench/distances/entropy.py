@@ -25,7 +25,9 @@ def _entropy_terms(length: int) -> np.ndarray:
 
 
 @kernel
-def _discretise(values: Any, lows: Any, highs: Any, bits: int, terms: Any, levels: Any, entropies: Any) -> None:
+def _discretise(
+    values: Any, lows: Any, highs: Any, bits: int, terms: Any, levels: Any, entropies: Any
+) -> None:
     counts = np.empty(1 << bits, np.intp)
     for s in range(len(values)):
         low, spread = lows[s], highs[s] - lows[s]
@@ -50,7 +52,9 @@ class Discretised:
         values, self.bits = series.values, bits
         self.levels, self.entropies = np.zeros(values.shape, np.uint16), np.empty(len(values))
         self.terms = _entropy_terms(values.shape[1])
-        _discretise(values, values.min(axis=1), values.max(axis=1), bits, self.terms, self.levels, self.entropies)
+        _discretise(
+            values, values.min(axis=1), values.max(axis=1), bits, self.terms, self.levels, self.entropies
+        )
         self.packed = _bit_planes(self.levels) if bits <= _PLANES else self.levels
         spare = np.zeros((-len(values) % _LANES, self.packed.shape[1]), self.packed.dtype)
         groups = np.concatenate([self.packed, spare]).reshape(-1, _LANES, self.packed.shape[1])

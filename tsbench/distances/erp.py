@@ -9,7 +9,15 @@ from tsbench.compiled.kernel import helper
 from tsbench.compiled.vector import least
 from tsbench.distances.elastic import Recurrence
 from tsbench.distances.measure import Distance
-from tsbench.distances.parameters import NARROW_WINDOWS, WINDOW, Between, Parameter, Window, deviations, exponent
+from tsbench.distances.parameters import (
+    NARROW_WINDOWS,
+    WINDOW,
+    Between,
+    Parameter,
+    Window,
+    deviations,
+    exponent,
+)
 from tsbench.distances.sweep import cost
 
 
@@ -32,5 +40,9 @@ ERP = Distance(
     "erp",
     "Edit distance with real penalty (Chen and Ng, 2004)",
     _erp,
-    (Parameter("gap", 0.0, Between(-1e100), grid=deviations), replace(WINDOW, grid=NARROW_WINDOWS), exponent(1.0)),
+    (
+        Parameter("gap", 0.0, Between(-1e100), grid=deviations),
+        replace(WINDOW, grid=NARROW_WINDOWS),
+        exponent(1.0),
+    ),
 )

@@ -40,7 +40,7 @@ class Euclidean(Scorer):
 
     def bounds(self) -> np.ndarray:
         real = filter_precision(self.queries, self.train, 2)
-        train = self.train.derived("cast", real, lambda: self.train.values.astype(real, copy=False))
+        train: Any = self.train.derived("cast", real, lambda: self.train.values.astype(real, copy=False))
         error = rounding(real, self.queries, self.train, 2)
         return all_pairs(self.queries.values.astype(real, copy=False)[None], train[None], error)
 

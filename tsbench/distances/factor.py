@@ -23,7 +23,9 @@ class Scaled:
         return self.base.cost(length) + 2 * length + 200
 
     def bind(self, queries: Series, train: Series) -> Scorer:
-        return _ScaledScorer(self.factors(queries.resampled(), train.resampled()), self.base.bind(queries, train))
+        return _ScaledScorer(
+            self.factors(queries.resampled(), train.resampled()), self.base.bind(queries, train)
+        )
 
 
 def _product(factors: np.ndarray, distances: np.ndarray) -> np.ndarray:
@@ -38,9 +40,14 @@ class _ScaledScorer(Scorer):
     def __init__(self, factors: np.ndarray, base: Scorer) -> None:
         super().__init__(base.queries, base.train)
         self._factors, self._base = factors, base
-        self.screens = base.screens
 
-    def _scaled(self, score: Callable[..., np.ndarray], q: np.ndarray, t: np.ndarray, cutoffs: np.ndarray | None) -> np.ndarray:
+    @property
+    def screens(self) -> bool:
+        return self._base.screens
+
+    def _scaled(
+        self, score: Callable[..., np.ndarray], q: np.ndarray, t: np.ndarray, cutoffs: np.ndarray | None
+    ) -> np.ndarray:
         factors = self._factors[q, t]
         if cutoffs is not None:
             with np.errstate(all="ignore"):

@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 
 from tsbench.compiled.kernel import helper
-from tsbench.compiled.vector import REGISTER_BYTES, lane_count, store, transpose
+from tsbench.compiled.vector import REGISTER_BYTES, lane_count, load, store, transpose
 
 
 @helper
@@ -19,7 +19,7 @@ def interleaver(real: type) -> Any:
 
     @helper(forceinline=False, _nrt=False)
     def interleave(source: Any, starts: Any, shift: int, length: int, target: Any, at: int) -> None:
-        """target[at + j × lanes + lane] = source[starts[lane] + shift + j], for j below `length`."""
+        """target[at + j × lanes + lane] = source[starts[lane] + shift + j], in flat memory."""
         if length >= lanes:
             for j in range(0, length, lanes):
                 first = min(j, length - lanes)  # the last square overlaps the one before
@@ -27,7 +27,7 @@ def interleaver(real: type) -> Any:
         else:
             for j in range(length):
                 for lane in range(lanes):
-                    target[at + j * lanes + lane] = source[starts[lane] + shift + j]
+                    store(target, at + j * lanes + lane, load(source, starts[lane] + shift + j, 1))
 
     interleave.py_func.__qualname__ += real.__name__
     return interleave

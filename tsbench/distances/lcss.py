@@ -1,6 +1,6 @@
 """Longest common subsequence distance, 1 - L / shorter length (Vlachos et al., 2002).
 
-The sweep counts the values that stay unmatched, n + m - 2L. That only grows along a path, so it can be pruned.
+The sweep counts the values that stay unmatched, n + m - 2L. That only grows along a path, as pruning needs.
 """
 
 from dataclasses import dataclass, replace

@@ -20,9 +20,6 @@ class Scorer(ABC):
     Only `exact` is required. The rest lets a search skip work, and never changes its answer.
     """
 
-    #: Whether `screen` is worth calling before `exact`.
-    screens = False
-
     def __init__(self, queries: Series, train: Series) -> None:
         self.queries, self.train = queries, train
         self.shape = (len(queries), len(train))
@@ -30,6 +27,11 @@ class Scorer(ABC):
     @abstractmethod
     def exact(self, q: np.ndarray, t: np.ndarray, cutoffs: np.ndarray | None = None) -> np.ndarray:
         """The float64 distances. One that is above its cutoff may come back as infinity."""
+
+    @property
+    def screens(self) -> bool:
+        """Whether `screen` is worth calling before `exact`."""
+        return False
 
     def screen(self, q: np.ndarray, t: np.ndarray, cutoffs: np.ndarray) -> np.ndarray:
         """Close lower bounds, for less work than `exact` and under the same rule on cutoffs."""
@@ -123,7 +125,9 @@ class Measure:
     def fingerprint(self) -> str:
         """Changes with the parameters and with any code that computes the distance."""
         code = code_digest("tsbench.distances.registry")
-        return digest(self.name, repr(self.params), code, self.distance.source, self.base and self.base.fingerprint)
+        return digest(
+            self.name, repr(self.params), code, self.distance.source, self.base and self.base.fingerprint
+        )
 
     @cached_property
     def formula(self) -> Formula:

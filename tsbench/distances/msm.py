@@ -18,7 +18,9 @@ from tsbench.distances.parameters import WINDOW, Between, Parameter, Window
 
 
 @helper
-def _move_split_merge(diagonal: Any, up: Any, left: Any, x: Any, y: Any, weight: Any, c: Any, p: float) -> Any:
+def _move_split_merge(
+    diagonal: Any, up: Any, left: Any, x: Any, y: Any, weight: Any, c: Any, p: float
+) -> Any:
     difference = x[0] - y[0]
     split = least(maximum(c + x[1] * difference, c), x[2])
     merge = least(maximum(c - y[1] * difference, c), y[2])

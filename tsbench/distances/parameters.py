@@ -22,8 +22,9 @@ class Parameter:
     default: Any
     #: Turns a value, or its text, into its one canonical form, or raises a ValueError that says what fits.
     check: Callable[[Any], Any]
-    #: The values that tuning tries, ascending, or a function of the training series and a seed that gives them.
-    grid: Sequence[Any] | Callable[[Series, int], Sequence[Any]] = ()
+    #: The values that tuning tries, ascending, or a function that makes them from the training series,
+    #: a seed and the other parameters.
+    grid: Sequence[Any] | Callable[[Series, int, dict[str, Any]], Sequence[Any]] = ()
     #: 1 if no distance falls as the value grows, -1 if none rises, else 0. Tuning shares work along it.
     trend: int = 0
 
@@ -66,7 +67,9 @@ def _window(value: Any) -> Window:
         return np.format_float_positional(float(text[:-1]), trim="-") + "%"
     number = _number(value)
     if 0 < number < 1:
-        raise ValueError(f"a window is a whole number of steps, so for a share of the length write '{number * 100:g}%'")
+        raise ValueError(
+            f"a window is a whole number of steps, so for a share of the length write '{number * 100:g}%'"
+        )
     if number == 1 and not (isinstance(value, Integral) or text == "1"):
         raise ValueError("write 1 for one step, or '100%' for the whole length")
     if number >= 0 and number.is_integer():
@@ -82,7 +85,7 @@ def radius(window: Window, length: int) -> int:
     return length if window is None else min(window, length)
 
 
-def deviations(train: Series, seed: int) -> list[float]:
+def deviations(train: Series, seed: int, params: dict[str, Any]) -> list[float]:
     """Ten values from 0.2 to 1 standard deviation of the training values."""
     return (np.linspace(0.2, 1, 10) * train.values[train.inside()].std()).tolist()
 

@@ -4,6 +4,7 @@ It gets two read-only float64 arrays at their own lengths, and never a label.
 """
 
 import inspect
+import marshal
 import sys
 import threading
 import warnings
@@ -13,7 +14,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import numba
@@ -45,8 +46,10 @@ def from_file(reference: str) -> Distance:
     plugin = _InFile(path, path.read_bytes(), name)
     module = plugin.module()
     if not callable(getattr(module, name, None)):
-        raise unknown_name(f"function in {path.name}:", name, [k for k, v in vars(module).items() if callable(v)])
-    return _record(f"{path.name}:{name}", plugin, digest(plugin.code.hex(), _code_digest(plugin())))
+        raise unknown_name(
+            f"function in {path.name}:", name, [k for k, v in vars(module).items() if callable(v)]
+        )
+    return _record(f"{path.name}:{name}", plugin, digest(plugin.code.hex(), _code_digest(module)))
 
 
 def from_function(function: Callable[..., Any], name: str | None = None) -> Distance:
@@ -56,19 +59,36 @@ def from_function(function: Callable[..., Any], name: str | None = None) -> Dist
         state = cloudpickle.dumps(getattr(function, "py_func", function)).hex()
     except Exception:
         state = np.random.default_rng().bytes(16).hex()  # unknown state: share no stored result
-    return _record(name, _InMemory(function), digest(state, _code_digest(function)))
+    return _record(name, _InMemory(function), digest(state, _code_digest(inspect.getmodule(function))))
 
 
-def _code_digest(function: Any) -> list[str]:
-    """Digests of the function's file, and of the loaded modules in and below its folder."""
-    file = getattr(getattr(inspect.unwrap(function), "__code__", None), "co_filename", "")
-    if not Path(file).is_file():
-        return []
-    folder = str(Path(file).resolve().parent)
-    roots = {name for name in sys.modules if "." not in name and any(Path(folder).glob(f"{name}*"))}
-    files = {getattr(m, "__file__", None) for name, m in list(sys.modules.items()) if name.split(".")[0] in roots}
-    paths = sorted({Path(file), *(Path(f) for f in files if f and f.startswith(folder))})
-    return [digest(path.read_bytes().hex()) for path in paths if path.is_file()]
+def _code_digest(home: Any) -> str:
+    """A digest of a module, and of the modules in or below its folder that it reaches.
+
+    It takes in both the files and what is loaded, which differ when a file was edited after its import.
+    """
+    if not getattr(home, "__file__", None):
+        return ""
+    folder, found, pending = str(Path(home.__file__).parent), {}, [home]
+    while pending:
+        module = pending.pop()
+        file = getattr(module, "__file__", None) or ""
+        if file.startswith(folder) and file not in found and Path(file).is_file():
+            members = {name: value for name, value in vars(module).items() if not name.startswith("__")}
+            found[file] = (Path(file).read_bytes().hex(), {k: _loaded_state(v) for k, v in members.items()})
+            pending += map(inspect.getmodule, members.values())
+            # `from settings import SCALE` leaves no trace of its module, but the value is taken in above.
+    return digest(found)
+
+
+def _loaded_state(value: Any) -> str:
+    code = getattr(value, "__code__", None)
+    if isinstance(code, CodeType):
+        return marshal.dumps(code, 2).hex()  # later versions depend on reference counts
+    if isinstance(value, int | float | str | tuple | list | dict | np.ndarray):
+        with suppress(AttributeError, TypeError, ValueError):  # it holds something other than plain data
+            return digest(value)
+    return ""
 
 
 @dataclass(frozen=True)
@@ -101,7 +121,9 @@ class _InFile:
                     exec(compile(self.code, self.path, "exec"), vars(module))
                 except Exception as error:
                     del sys.modules[name]
-                    raise DataError(f"{self.path.name} failed to load: {type(error).__name__}: {error}") from error
+                    raise DataError(
+                        f"{self.path.name} failed to load: {type(error).__name__}: {error}"
+                    ) from error
                 finally:
                     sys.path.remove(str(self.path.parent))
             return sys.modules[name]
@@ -142,11 +164,15 @@ class _Build:
     source: str
 
     def __call__(self, /, **params: Any) -> Linear:
-        return Linear(lambda queries, train: _Plugged(self, params, queries, train), lockstep=False, steps=2000)
+        return Linear(
+            lambda queries, train: _Plugged(self, params, queries, train), lockstep=False, steps=2000
+        )
 
 
 def _loop(function: Any) -> Callable[..., None]:
-    def loop(xs: Any, ys: Any, n: Any, m: Any, q: Any, t: Any, params: Any, result: Any, reached: Any) -> None:
+    def loop(
+        xs: Any, ys: Any, n: Any, m: Any, q: Any, t: Any, params: Any, result: Any, reached: Any
+    ) -> None:
         for pair in range(len(q)):
             reached[0] = pair
             result[pair] = function(xs[q[pair], : n[q[pair]]], ys[t[pair], : m[t[pair]]], *params)
@@ -196,7 +222,9 @@ class _Plugged(Scorer):
         try:
             loop(*arguments)
         except Exception as error:
-            raise self._failure(f"raised {type(error).__name__} ({error})", q[reached[0]], t[reached[0]]) from error
+            raise self._failure(
+                f"raised {type(error).__name__} ({error})", q[reached[0]], t[reached[0]]
+            ) from error
         for pair in np.flatnonzero(np.isnan(result)):
             raise self._failure("returned NaN", q[pair], t[pair])
         return result

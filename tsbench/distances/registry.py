@@ -71,7 +71,9 @@ def resolve(name: Any, /, **params: Any) -> Measure:
     if base is None:
         return Measure(distance, own)
     if base.scales:
-        raise UsageError(f"{base.name} is a factor itself, so it cannot be a base. Choose one such as ed or dtw.")
+        raise UsageError(
+            f"{base.name} is a factor itself, so it cannot be a base. Choose one such as ed or dtw."
+        )
     under = resolve(base, **params)
     for key in own.keys() & under.params:
         raise UsageError(f"{distance.name} and {base.name} both have a parameter {key!r}. Rename yours.")
@@ -84,16 +86,20 @@ def with_params(measure: Measure, **changes: Any) -> Measure:
 
 
 def tuning_grid(measure: Measure, train: Any, seed: int = 0, fixed: Collection[str] = ()) -> list[Measure]:
-    """The settings that tuning tries, the smallest windows first. Parameters named in `fixed` stay as they are.
+    """The settings that tuning tries, the smallest windows first. Parameters named in `fixed` stay.
 
     Over a base that has a grid of its own, a factor tries only the three smallest α, and keeps its bits.
     """
     series = as_series(train, "the training set")
     grids = {
-        p.name: p.grid(series, seed) if callable(p.grid) else p.grid
+        p.name: p.grid(series, seed, measure.params) if callable(p.grid) else p.grid
         for p in sorted(measure.accepts, key=lambda p: p.name != "window")
         if p.grid and p.name not in fixed
     }
     if measure.base and grids.keys() - measure.distance.parameters:
-        grids = {name: grid[:3] if name == "alpha" else grid for name, grid in grids.items() if name != "bits"}
-    return [with_params(measure, **dict(zip(grids, values, strict=True))) for values in product(*grids.values())]
+        grids = {
+            name: grid[:3] if name == "alpha" else grid for name, grid in grids.items() if name != "bits"
+        }
+    return [
+        with_params(measure, **dict(zip(grids, values, strict=True))) for values in product(*grids.values())
+    ]

@@ -47,7 +47,8 @@ def rounding(real: Any, queries: Series, train: Series, exponent: float) -> Roun
     unit, tiny = _UNIT_AND_TINY[real]
     steps, root = 2 * train.longest + 2, max(exponent, 1)
     term = (12 * unit * magnitude(queries, train)) ** exponent if real is np.float32 else 0.0
-    return Rounding(real, root, 2 * unit * (steps + 16), (steps * (term + 4 * tiny)) ** (1 / root))
+    relative = 2 * unit * (steps + 16) + 1e-12  # the last term covers the taking of powers and roots
+    return Rounding(real, root, relative, (steps * (term + 4 * tiny)) ** (1 / root))
 
 
 def filter_precision(

@@ -6,10 +6,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from tsbench.compiled.kernel import kernel
 from tsbench.errors import DataError
 
 MAX_LENGTH = 1_000_000
 MAX_VALUE = 1e100  # sums of squares stay far inside float64
+_OBJECT = np.dtype(object)
 Derived = TypeVar("Derived")
 
 
@@ -20,6 +22,7 @@ class Series:
         self.values, self.lengths = values, lengths
         #: The longest length in the whole comparison, of which these series may be a part.
         self.longest = longest or values.shape[1]
+        self._shortest = int(lengths[lengths.argmin()])
         #: Each row's number in the set that the user gave.
         self.rows: Any = range(len(values))
         self._derived: dict[str, tuple[Hashable, Any]] = {}
@@ -43,7 +46,7 @@ class Series:
     @property
     def uniform(self) -> bool:
         """Whether every series has the longest length."""
-        return self.derived("uniform", None, lambda: bool(self.lengths.min() == self.longest))
+        return self._shortest == self.longest
 
     @property
     def extent(self) -> tuple[float, float]:
@@ -67,21 +70,26 @@ class Series:
         return self if self.uniform else self.derived("resampled", None, stretch)
 
 
+def _floats(values: Any) -> np.ndarray:
+    """A float64 array in the one layout that kernels are compiled for. A masked value becomes NaN."""
+    array = np.asanyarray(values)
+    if array.dtype.kind in "cMm":
+        raise TypeError(f"it holds {array.dtype}")
+    array = array.astype(np.float64, order="C", copy=not array.flags.writeable)
+    return array if type(array) is np.ndarray else np.asarray(np.ma.filled(array, np.nan))
+
+
 def as_matrix(series: Any, name: str) -> np.ndarray:
     """A 2-D array or a list of 1-D arrays as one float64 matrix, padded on the right with NaN."""
     try:
-        if isinstance(series, list | tuple) or getattr(series, "dtype", None) == np.dtype(object):
-            rows = [np.asarray(row) for row in series]
+        if isinstance(series, (list, tuple)) or getattr(series, "dtype", None) is _OBJECT:
+            rows = [_floats(row) for row in series]
             if len({row.shape for row in rows}) > 1:
-                width = max(len(row) for row in rows)
-                rows = [np.concatenate([row, np.full(width - len(row), np.nan)]) for row in rows]
-            series = rows
-        matrix = np.asarray(series)
-        if matrix.dtype.kind in "cMm":
-            raise TypeError(f"it holds {matrix.dtype}")
-        matrix = matrix.astype(np.float64, order="C", copy=False)
-        if isinstance(series, np.ma.MaskedArray):
-            matrix = np.where(series.mask, np.nan, matrix)
+                width = max(row.size for row in rows)
+                rows = [np.concatenate([row, np.full(width - row.size, np.nan)]) for row in rows]
+            matrix = np.array(rows)
+        else:
+            matrix = _floats(series)
     except (TypeError, ValueError) as error:
         raise DataError(f"{name} must hold series of real numbers: {error}.") from None
     if matrix.ndim == 3 and 1 in matrix.shape[1:]:  # aeon's (series, 1, time) and tslearn's (series, time, 1)
@@ -97,23 +105,27 @@ def as_matrix(series: Any, name: str) -> np.ndarray:
     return matrix
 
 
+@kernel
+def is_complete(values: np.ndarray) -> bool:
+    """Whether no value is NaN or past the limit."""
+    faults = 0
+    for value in values.flat:
+        faults += not abs(value) <= MAX_VALUE
+    return faults == 0
+
+
 def as_series(series: Any, name: str) -> Series:
     """Check series once, at the boundary. NaN may only pad the end of a row."""
-    if isinstance(series, Series):
-        return series
     values = as_matrix(series, name)
-    checked = Series(values, np.full(len(values), values.shape[1]))
-    if np.isnan(checked.extent[0]):
-        missing = np.isnan(values)
-        lengths = values.shape[1] - missing.sum(axis=1)
-        faulty = (lengths == 0) | (missing[:, :-1] & ~missing[:, 1:]).any(axis=1)
-        if faulty.any():
-            raise DataError(f"Series {faulty.argmax()} of {name} is empty or has a gap.")
-        checked = Series(np.ascontiguousarray(np.where(missing, 0.0, values)[:, : lengths.max()]), lengths)
-    if max(-checked.extent[0], checked.extent[1]) > MAX_VALUE:
-        row = (np.abs(checked.values) > MAX_VALUE).any(axis=1).argmax()
+    if is_complete(values):
+        return Series(values, np.full(len(values), values.shape[1]))
+    missing = np.isnan(values)
+    lengths = values.shape[1] - missing.sum(axis=1)
+    for row in np.flatnonzero((lengths == 0) | (missing[:, :-1] & ~missing[:, 1:]).any(axis=1)):
+        raise DataError(f"Series {row} of {name} has no values, or has a gap.")
+    for row in np.flatnonzero((np.abs(values) > MAX_VALUE).any(axis=1)):
         raise DataError(f"Series {row} of {name} has a value that is infinite or beyond ±{MAX_VALUE:g}.")
-    return checked
+    return Series(np.ascontiguousarray(np.where(missing, 0.0, values)[:, : lengths.max()]), lengths)
 
 
 def as_pair(queries: Any, train: Any) -> tuple[Series, Series]:
@@ -126,8 +138,9 @@ def as_pair(queries: Any, train: Any) -> tuple[Series, Series]:
 
 def znormalise(series: Any) -> np.ndarray:
     """Each series with mean 0 and population standard deviation 1. A constant one becomes zeros."""
-    values = as_matrix(series, "the series")
-    values = values - values[:, :1]  # makes a constant series exactly zero
-    values -= np.nanmean(values, axis=1, keepdims=True)
-    deviation = np.nanstd(values, axis=1, keepdims=True)
-    return values / np.where(deviation > 0, deviation, 1)
+    checked = as_series(series, "the set")
+    inside, lengths = checked.inside(), checked.lengths[:, None]
+    values = (checked.values - checked.values[:, :1]) * inside  # a constant series becomes exactly zero
+    values = (values - values.sum(axis=1, keepdims=True) / lengths) * inside
+    deviation = np.sqrt(np.square(values).sum(axis=1, keepdims=True) / lengths)
+    return np.where(inside, values / np.where(deviation > 0, deviation, 1), np.nan)

@@ -3,9 +3,9 @@
 Each vector lane holds a pair of series. The cost matrix is walked in strips of a few rows, each row one
 column behind the row above, so the cells of a step do not depend on each other and stay in registers.
 
-A cell is dead when its value, plus a bound on the cost still to come, passes its lane's cutoff. A strip
-covers only the columns that are alive in some lane, and the pass ends when none is (the pruning of Herrmann
-and Webb, 2021, across lanes).
+A cell is dead when its value, plus the least cost of getting back to the last cell's diagonal, passes its
+lane's cutoff. A strip covers only the columns that are alive in some lane, and the pass ends when none is:
+the pruning of Herrmann and Webb (2021), across lanes.
 """
 
 from functools import cache
@@ -23,7 +23,6 @@ from tsbench.compiled.vector import (
     load,
     load_rows,
     maximum,
-    minimum,
     part,
     slide,
     sqrt,
@@ -47,27 +46,23 @@ def cost(difference: Any, exponent: float) -> Any:
 
 
 @helper
-def outside(value: Any, low: Any, high: Any) -> Any:
-    """The squared distance from a value to an interval."""
-    excess = value - minimum(maximum(value, low), high)
-    return excess * excess
+def _alive(cells: Any, off_diagonal: Any, step: float, cutoff: Any) -> bool:
+    return any_lane(cells <= cutoff - abs(off_diagonal) * step)
 
 
 @cache
-def sweeper(cell: Any, exponent: float, real: type, planes: int, enveloped: bool) -> Any:
+def sweeper(cell: Any, exponent: float, real: type, planes: int) -> Any:
     """The kernel for one cell function in one precision.
 
     `cell(diagonal, up, left, x, y, weight, constant, exponent)` gives a cell from its three neighbours.
-    `x` and `y` hold the `planes` values of the row and of the column. With `enveloped`, each series' lower
-    and upper envelopes follow its single plane, and bound the cost to come.
+    `x` and `y` hold the `planes` values of the row and of the column.
     """
     lanes = lane_count(real)
     rows = (8 if planes == 1 else 4) * REGISTER_BYTES // 64  # as many as the registers hold
     wide, pad = rows * lanes, 2 * rows
     interleave = interleaver(real)
-    gathered = 3 if enveloped else planes
 
-    @kernel(variant=f"{cell.__name__} {code_digest(cell.__module__)} {exponent} {real} {planes} {enveloped}")
+    @kernel(variant=f"{cell.__name__} {code_digest(cell.__module__)} {exponent} {real} {planes}")
     def sweep(
         xs: Any,  # (planes, series, width), and the same for ys
         ys: Any,
@@ -85,15 +80,17 @@ def sweeper(cell: Any, exponent: float, real: type, planes: int, enveloped: bool
     ) -> None:
         span = max(xs.shape[2], ys.shape[2]) + pad
         size = (span + pad) * lanes
-        scratch = np.empty(13 * size + 2 * wide + 4 * lanes, real)
-        x_at = aligned_start(scratch) + pad * lanes
-        y_at, row_at, x_tail, y_tail = x_at + 3 * size, x_at + 6 * size, x_at + 7 * size, x_at + 8 * size
-        wall_at, weight_at = x_at + 10 * size - pad * lanes, x_at + 12 * size - pad * lanes
-        target_at = x_at + 13 * size - pad * lanes
-        result_at, cutoff_at, skew_at = target_at + wide, target_at + 2 * wide, target_at + 2 * wide + lanes
-        state = np.full((7, lanes), -1, np.intp)
-        x_starts, y_starts, ns, ms, radius, weight_row = state[0], state[1], state[2], state[3], state[4], state[5]
-        x_flat, y_flat = xs.reshape(-1), ys.reshape(-1)
+        scratch = np.empty(11 * size + 2 * wide + 4 * lanes, real)
+        start = aligned_start(scratch)
+        x_at = start + pad * lanes
+        y_at, row_at = x_at + 3 * size, x_at + 6 * size
+        wall_at, weight_at = start + 8 * size, start + 10 * size  # by j - i, so they reach both ways
+        target_at = start + 11 * size
+        result_at, cutoff_at = target_at + wide, target_at + 2 * wide
+        skew_at, radius_at = cutoff_at + lanes, cutoff_at + 2 * lanes
+        x_starts, y_starts = np.empty(lanes, np.intp), np.empty(lanes, np.intp)
+        ns, ms = np.empty(lanes, np.intp), np.empty(lanes, np.intp)
+        weight_row = np.empty(lanes, np.intp)
         infinite, zero = fill(real(np.inf), lanes), fill(real(0), lanes)
         constants = fill(real(constant), wide)
 
@@ -101,6 +98,7 @@ def sweeper(cell: Any, exponent: float, real: type, planes: int, enveloped: bool
             # Load a pair into each lane. Spare lanes repeat the last pair.
             n = m = widest = 0
             narrowest = first_end = span
+            new_walls = base == 0
             for lane in range(lanes):
                 pair = min(base + lane, len(totals) - 1)
                 a, b = x_ids[pair], y_ids[pair]
@@ -108,11 +106,9 @@ def sweeper(cell: Any, exponent: float, real: type, planes: int, enveloped: bool
                 ns[lane], ms[lane] = x_lengths[a], y_lengths[b]
                 longer = max(ns[lane], ms[lane]) - shortest
                 band = max(radii[longer], abs(ns[lane] - ms[lane]))
-                if band != radius[lane]:
-                    radius[lane] = band
-                    for offset in range(-span, span):
-                        scratch[wall_at + offset * lanes + lane] = 0 if abs(offset) <= band else np.inf
-                if weights.size and weight_rows[longer] != weight_row[lane]:
+                new_walls |= band != scratch[radius_at + lane]
+                scratch[radius_at + lane] = band
+                if weights.size and (base == 0 or weight_rows[longer] != weight_row[lane]):
                     weight_row[lane] = weight_rows[longer]
                     for offset in range(-span, span):
                         weight = weights[weight_row[lane], min(abs(offset), weights.shape[1] - 1)]
@@ -121,34 +117,21 @@ def sweeper(cell: Any, exponent: float, real: type, planes: int, enveloped: bool
                 scratch[skew_at + lane] = ms[lane] - ns[lane]
                 n, m, first_end = max(n, ns[lane]), max(m, ms[lane]), min(first_end, ns[lane])
                 widest, narrowest = max(widest, band), min(narrowest, band)
+            if new_walls:  # infinite outside each lane's band
+                for offset in range(-span, span):
+                    store(
+                        scratch,
+                        wall_at + offset * lanes,
+                        where(abs(offset) <= load(scratch, radius_at, lanes), zero, infinite),
+                    )
             for pair in range(base, min(base + lanes, len(totals))):
                 totals[pair] = np.inf
-            for plane in range(gathered):
-                interleave(x_flat, x_starts, plane * xs.size // len(xs), n, scratch, x_at + plane * size)
-                interleave(y_flat, y_starts, plane * ys.size // len(ys), m, scratch, y_at + plane * size)
             for plane in range(planes):
+                interleave(xs, x_starts, plane * xs.size // len(xs), n, scratch, x_at + plane * size)
+                interleave(ys, y_starts, plane * ys.size // len(ys), m, scratch, y_at + plane * size)
                 store(scratch, x_at + plane * size + n * lanes, fill(zero, wide))
                 store(scratch, y_at + plane * size + m * lanes, fill(zero, wide))
                 store(scratch, y_at + plane * size - wide, fill(zero, wide))
-
-            if enveloped:  # LB_Keogh of all that comes after each row, and after each column
-                x_sum = y_sum = zero
-                for j in range(n + pad - 1, -pad, -1):
-                    store(scratch, x_tail + j * lanes, x_sum)
-                    store(scratch, y_tail + j * lanes, y_sum)
-                    if 0 <= j < n:
-                        x_j, y_j = x_at + j * lanes, y_at + j * lanes
-                        low, high = load(scratch, y_j + size, lanes), load(scratch, y_j + 2 * size, lanes)
-                        x_sum = x_sum + outside(load(scratch, x_j, lanes), low, high)
-                        low, high = load(scratch, x_j + size, lanes), load(scratch, x_j + 2 * size, lanes)
-                        y_sum = y_sum + outside(load(scratch, y_j, lanes), low, high)
-
-            def to_come(i: int, j: int, moves: Any) -> Any:
-                """A lower bound on the cost after cell (i, j), with `moves` left to make off the diagonal."""
-                if enveloped:
-                    tail = maximum(load(scratch, x_tail + i * lanes, lanes), load(scratch, y_tail + j * lanes, lanes))
-                    return tail + moves * step
-                return moves * step
 
             store(scratch, row_at - lanes, zero)
             first, last, filled = 0, -1, 0  # the live columns of the row above, and how far it is written
@@ -187,7 +170,11 @@ def sweeper(cell: Any, exponent: float, real: type, planes: int, enveloped: bool
                 while t < stop:
                     j = t - (rows - 1)
                     y_0, offset = y_at + j * lanes, (j - bottom) * lanes
-                    y = (load(scratch, y_0, wide), load(scratch, y_0 + size, wide), load(scratch, y_0 + 2 * size, wide))
+                    y = (
+                        load(scratch, y_0, wide),
+                        load(scratch, y_0 + size, wide),
+                        load(scratch, y_0 + 2 * size, wide),
+                    )
                     weight_t = load_rows(scratch, weight_at + offset, 2 * lanes, rows, lanes)
                     up = slide(left, load(scratch, row_at + t * lanes, lanes))
                     left = cell(diagonal, up, left, x, y, weight_t, constants, exponent)
@@ -201,8 +188,7 @@ def sweeper(cell: Any, exponent: float, real: type, planes: int, enveloped: bool
                     t += 1
                     if t > look_from:
                         look_from += 4
-                        ahead = to_come(bottom, t, maximum((j - bottom) - skew, zero))
-                        if not any_lane(least(left, diagonal) <= cutoff - ahead):
+                        if not _alive(least(left, diagonal), maximum(j - bottom - skew, zero), step, cutoff):
                             break
 
                 if watch_from < stop:
@@ -217,17 +203,17 @@ def sweeper(cell: Any, exponent: float, real: type, planes: int, enveloped: bool
                             scratch[cutoff_at + lane] = -1
                     cutoff = load(scratch, cutoff_at, lanes)
 
-                def alive(j: int) -> bool:
-                    value = load(scratch, row_at + j * lanes, lanes)
-                    return any_lane(value + to_come(bottom, j, abs((j - bottom) - skew)) <= cutoff)
-
                 filled = t - (rows - 1)
                 last = filled - 1
-                while first <= last and not alive(first):
+                while first <= last and not _alive(
+                    load(scratch, row_at + first * lanes, lanes), first - bottom - skew, step, cutoff
+                ):
                     first += 1
                 if first > last:
                     break
-                while not alive(last):
+                while not _alive(
+                    load(scratch, row_at + last * lanes, lanes), last - bottom - skew, step, cutoff
+                ):
                     last -= 1
 
     return sweep

@@ -9,11 +9,20 @@ from typing import Any
 
 import numpy as np
 
-from tsbench.compiled.kernel import kernel
-from tsbench.compiled.vector import fill, lane_count, load, maximum, splat_rows, sqrt, store
+from tsbench.compiled.kernel import helper, kernel
+from tsbench.compiled.vector import (
+    as_float64,
+    fill,
+    lane_count,
+    load,
+    maximum,
+    minimum,
+    splat_rows,
+    sqrt,
+    store,
+)
 from tsbench.distances.lanes import aligned_start, interleaver
 from tsbench.distances.rounding import Rounding
-from tsbench.distances.sweep import outside
 
 _ROWS = 8
 
@@ -23,16 +32,42 @@ def all_pairs(queries: np.ndarray, train: np.ndarray, error: Rounding | None = N
     envelope and the upper), the larger LB_Keogh of each pair instead. With `error`, lower bounds on those.
     """
     planes, count, length = queries.shape
+    real: Any = queries.dtype.type
     padded = np.zeros((planes, -(-count // _ROWS) * _ROWS, length), queries.dtype)
     padded[:, :count] = queries
     result = np.empty((count, train.shape[1]))
     shrink, subtract = (1 - error.relative, error.absolute) if error else (1.0, 0.0)
-    _tiler(queries.dtype.type, planes)(padded.ravel(), train.ravel(), length, shrink, subtract, result)
+    _tiler(real, planes)(padded.ravel(), train.ravel(), length, shrink, subtract, result)
     return result
 
 
+def with_envelopes(values: np.ndarray, real: type, reach: int) -> np.ndarray:
+    """Three planes: the values, then the least and the greatest value within `reach` of each place."""
+    planes: np.ndarray = np.empty((3, *values.shape), real)
+    planes[0] = values
+    length = values.shape[1]
+    for envelope, extreme in zip(planes[1:], (np.minimum, np.maximum), strict=True):
+        if reach >= length - 1:
+            envelope[:] = extreme.reduce(planes[0], axis=1)[:, None]
+            continue
+        running = planes[0].take(np.arange(-reach, length + reach), axis=1, mode="clip")
+        flat, covered = running.reshape(-1), 1  # what spills over from the next row is cut off below
+        while (shift := min(covered, 2 * reach + 1 - covered)) > 0:  # each pass doubles the span covered
+            extreme(flat[:-shift], flat[shift:], out=flat[:-shift])
+            covered += shift
+        envelope[:] = running[:, :length]
+    return planes
+
+
+@helper
+def _outside(value: Any, low: Any, high: Any) -> Any:
+    """The squared distance from a value to an interval."""
+    excess = value - minimum(maximum(value, low), high)
+    return excess * excess
+
+
 @cache
-def _tiler(real: type, planes: int) -> Any:
+def _tiler(real: Any, planes: int) -> Any:
     lanes = lane_count(real)
     rows = _ROWS if planes == 1 else _ROWS // 2
     wide = rows * lanes
@@ -61,11 +96,20 @@ def _tiler(real: type, planes: int) -> Any:
                     else:
                         low = splat_rows(queries, x_j + query_plane, length, rows, lanes)
                         high = splat_rows(queries, x_j + 2 * query_plane, length, rows, lanes)
-                        total = total + outside(y, low, high)
-                        reverse = reverse + outside(x, load(scratch, y_j + size, lanes), load(scratch, y_j + 2 * size, lanes))
+                        total = total + _outside(y, low, high)
+                        reverse = reverse + _outside(
+                            x, load(scratch, y_j + size, lanes), load(scratch, y_j + 2 * size, lanes)
+                        )
                 store(scratch, done, maximum(sqrt(maximum(total, reverse)) * shrink - subtract, 0))
                 for row in range(min(rows, len(result) - top)):
+                    if used == lanes:
+                        store(
+                            result,
+                            (top + row) * result.shape[1] + first,
+                            as_float64(load(scratch, done + row * lanes, lanes)),
+                        )
+                        continue
                     for lane in range(used):
-                        result[np.uintp(top + row), np.uintp(first + lane)] = scratch[np.uintp(done + row * lanes + lane)]
+                        result[top + row, first + lane] = scratch[done + row * lanes + lane]
 
     return tiles

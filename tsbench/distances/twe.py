@@ -33,6 +33,8 @@ def _twe(nu: float, lambda_: float, window: Window, exponent: float) -> Recurren
     return _Twe(_time_warp_edit, window, exponent, constant=nu, step=nu + lambda_)
 
 
-_NU = Parameter("nu", 0.001, Between(0), grid=(1e-5, 1e-4, 5e-4, 1e-3, 5e-3, 0.01, 0.05, 0.1, 0.5, 1.0), trend=1)
+_NU = Parameter(
+    "nu", 0.001, Between(0), grid=(1e-5, 1e-4, 5e-4, 1e-3, 5e-3, 0.01, 0.05, 0.1, 0.5, 1.0), trend=1
+)
 _LAMBDA = Parameter("lambda", 1.0, Between(0), grid=tuple(round(k / 90, 6) for k in range(10)), trend=1)
 TWE = Distance("twe", "Time warp edit (Marteau, 2009)", _twe, (_NU, _LAMBDA, WINDOW, exponent(1.0)))

@@ -42,7 +42,9 @@ def paa(series: Series) -> np.ndarray:
 
 
 @kernel
-def _cascade(xs: Any, ys: Any, x_paa: Any, y_paa: Any, factors: Any, slack: float, found: Any, counts: Any) -> None:
+def _cascade(
+    xs: Any, ys: Any, x_paa: Any, y_paa: Any, factors: Any, slack: float, found: Any, counts: Any
+) -> None:
     for q in range(len(xs)):
         best = np.inf
         for t in range(len(ys)):
@@ -60,7 +62,9 @@ def _cascade(xs: Any, ys: Any, x_paa: Any, y_paa: Any, factors: Any, slack: floa
                     best, found[q] = factors[q, t] * np.sqrt(total), t
 
 
-def ecrd_savings(queries: Any, train: Any, alpha: float = 2, bits: int = 3, jobs: int | None = None) -> Savings:
+def ecrd_savings(
+    queries: Any, train: Any, alpha: float = 2, bits: int = 3, jobs: int | None = None
+) -> Savings:
     left, right = (side.resampled() for side in as_pair(queries, train))
     formula: Any = resolve("ecrd", alpha=alpha, bits=bits).formula
     length, neighbors, train_paa = right.longest, np.zeros(len(left), np.intp), paa(right)
@@ -72,6 +76,8 @@ def ecrd_savings(queries: Any, train: Any, alpha: float = 2, bits: int = 3, jobs
         _cascade(block.values, right.values, paa(block), train_paa, factors, slack, neighbors[rows], counts)
         return counts
 
-    by_lb, by_slb, abandoned, alone, cascaded = np.sum(map_blocks(count, left, right, 20 * length, jobs), 0).tolist()
+    by_lb, by_slb, abandoned, alone, cascaded = np.sum(
+        map_blocks(count, left, right, 20 * length, jobs), 0
+    ).tolist()
     pairs = len(left) * len(right)
     return Savings(neighbors, pairs, by_lb, by_slb, abandoned, pairs * length, alone, cascaded)

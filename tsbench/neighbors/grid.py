@@ -24,7 +24,9 @@ from tsbench.neighbors.nearest import Search, check_count
 _MOST_PAIRS = 1 << 23  # in each matrix of bounds, of which about log2(chain length) exist at once
 
 
-def nearest_over_grid(queries: Any, train: Any, measures: Sequence[Measure], jobs: int | None = None) -> np.ndarray:
+def nearest_over_grid(
+    queries: Any, train: Any, measures: Sequence[Measure], jobs: int | None = None
+) -> np.ndarray:
     """The row of each query's nearest training series, for each measure. No queries means leave-one-out."""
     left, right = as_pair(queries, train)
     check_count(1, len(right) - (queries is None))
@@ -52,7 +54,7 @@ def _chains(measures: Sequence[Measure], length: int | None) -> list[list[list[i
         others, place = dict(measure.params), 0.0
         # With unequal lengths, a window in steps and one in percent have no order.
         trending = [p for p in measure.accepts if p.trend and len(settings[measure.name, p.name]) > 1]
-        for parameter in sorted(trending, key=lambda p: p.name != "window")[:1]:
+        for parameter in sorted(trending, key=lambda p: p.name == "window")[-1:]:
             value = others.pop(parameter.name)
             if parameter.name == "window":
                 others["window"] = None if length else type(value)
@@ -60,12 +62,23 @@ def _chains(measures: Sequence[Measure], length: int | None) -> list[list[list[i
             place = parameter.trend * value
         sources = (measure.distance.source, measure.base and measure.base.distance.source)
         chains[repr(others), measure.name, sources][place].append(position)
-    return [[chain[place] for place in sorted(chain)] for _, chain in sorted(chains.items(), key=lambda c: c[0][0])]
+    return [
+        [chain[place] for place in sorted(chain)]
+        for _, chain in sorted(chains.items(), key=lambda c: c[0][0])
+    ]
 
 
 class _Chain:
-    def __init__(self, queries: Series, train: Series, measures: list[Measure], own: bool, jobs: int | None) -> None:
-        self._queries, self._train, self._measures, self._own, self._jobs = queries, train, measures, own, jobs
+    def __init__(
+        self, queries: Series, train: Series, measures: list[Measure], own: bool, jobs: int | None
+    ) -> None:
+        self._queries, self._train, self._measures, self._own, self._jobs = (
+            queries,
+            train,
+            measures,
+            own,
+            jobs,
+        )
         self._indices = np.empty((len(measures), len(queries)), np.intp)
         self._distances = np.empty(self._indices.shape)
 
@@ -93,7 +106,9 @@ class _Chain:
             self._between(first, middle, rows, lower)
             self._between(middle, last, rows, tightened)
 
-    def _search(self, place: int, rows: np.ndarray, lower: np.ndarray | None = None, last: int | None = None) -> None:
+    def _search(
+        self, place: int, rows: np.ndarray, lower: np.ndarray | None = None, last: int | None = None
+    ) -> None:
         measure, everyone = self._measures[place], self._queries
         queries = everyone if len(rows) == len(everyone) else everyone[rows]
 

@@ -34,7 +34,9 @@ def check_count(k: int, candidates: int) -> None:
     if candidates < 1:
         raise UsageError("Leave-one-out needs at least two training series.")
     if not isinstance(k, Integral) or not 1 <= k <= candidates:
-        raise UsageError(f"k must be a whole number from 1 to the {candidates} series to choose from, not {k!r}.")
+        raise UsageError(
+            f"k must be a whole number from 1 to the {candidates} series to choose from, not {k!r}."
+        )
 
 
 class Search:
@@ -71,10 +73,15 @@ class Search:
         if self._own is not None:
             promising[self._rows, self._own] = False
         pairs = np.flatnonzero(promising)
-        if len(pairs) > 2 * len(q):  # the likeliest first: limits fall early, and lanes get pairs that are alike
+        if len(pairs) > 2 * len(
+            q
+        ):  # the likeliest first: limits fall early, and lanes get pairs that are alike
             with np.errstate(all="ignore"):
-                ratios = guide.reshape(-1)[pairs] / guide[self._rows, self._indices[:, -1]][pairs // self._width]
-            pairs = pairs[np.argsort(ratios.astype(np.float32))]
+                ratios = (
+                    guide.reshape(-1)[pairs] / guide[self._rows, self._indices[:, -1]][pairs // self._width]
+                )
+                keys = (ratios.astype(np.float32).view(np.uint32) >> 16).astype(np.uint16)  # sorts by radix
+            pairs = pairs[np.argsort(keys, kind="stable")]
 
         size = 4 * len(q)
         while len(pairs):

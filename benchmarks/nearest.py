@@ -1,0 +1,207 @@
+"""Time 1-NN, `pairwise`, one distance, tuning and a whole command beside the peers, and print Markdown.
+
+    TSBENCH_DATA=... python benchmarks/nearest.py [WORK ...]
+
+The peers race on a few queries, and those near the lead then do the whole work. tsbench runs twice: as it
+is, and with numba limited to AVX2. The peers keep all their instructions in both comparisons.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from statistics import geometric_mean
+from typing import Any
+
+import numpy as np
+from harness import Peer, hardware, markdown, peer_python, timed
+
+import tsbench
+from tsbench.datasets.catalogue import paper_window
+from tsbench.distances.parameters import radius
+
+TUNED_ON = ("GunPoint", "SwedishLeaf", "FacesUCR", "FiftyWords")
+HELD_OUT = ("ItalyPowerDemand", "Lightning7", "TwoPatterns", "CinCECGTorso")
+ELASTIC_PEERS = ("aeon", "dtaidistance", "tsdistances", "wildboar")
+MOST_CELLS = 4e9  # per dataset and work: beyond it, both sides get only the first queries
+AVX2 = {
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2,+popcnt,+lzcnt,+sse4.2",
+}
+
+
+@dataclass(frozen=True)
+class Work:
+    title: str
+    distance: str
+    target: float
+    kind: str = "nearest"
+    banded: bool = False
+    peers: tuple[str, ...] = ELASTIC_PEERS
+
+
+WORKS = {
+    "dtw": Work("1-NN, unconstrained dtw", "dtw", 30),
+    "banded": Work("1-NN, dtw at the paper's windows", "dtw", 10, banded=True),
+    **{name: Work(f"1-NN, {name}", name, 20) for name in ("msm", "twe", "erp", "adtw", "wdtw", "lcss")},
+    "pairwise": Work("`pairwise`, dtw", "dtw", 20, "pairwise"),
+    "ed": Work("1-NN, ed", "ed", 1, peers=("scikit_learn",)),
+    **{name: Work(f"1-NN, {name}", name, 6, peers=("plain_loop",)) for name in ("crd", "ecrd")},
+    "pair": Work("One dtw `distance`", "dtw", 1, "pair"),
+}
+
+
+@dataclass(frozen=True)
+class Result:
+    case: str
+    peer: str
+    peer_seconds: float
+    seconds: float
+    avx2_seconds: float
+    agreement: float
+
+
+class Bench:
+    def __init__(self, stack: ExitStack) -> None:
+        for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # they would hold the peers' BLAS back
+            os.environ.pop(name, None)
+        self.native, self.avx2 = stack.enter_context(Peer(None)), stack.enter_context(Peer(None, **AVX2))
+        self._peers, self._wildboar = stack.enter_context(Peer()), stack.enter_context(Peer("wildboar"))
+
+    def peer(self, name: str, *args: Any) -> Any:
+        process = {"wildboar": self._wildboar, "plain_loop": self.native}.get(name, self._peers)
+        return process("nearest_contenders:run", name, *args)
+
+    def leaders(
+        self, peers: tuple[str, ...], task: tuple[Any, ...], x: Any, y: Any, cells: float
+    ) -> list[str]:
+        few = x[: max(4, int(len(x) * 1.5e8 / cells))]
+        race = {name: result[0] for name in peers if (result := self.peer(name, *task, few, y, 0))}
+        return [name for name in race if race[name] < 1.25 * min(race.values())]
+
+    def measure(self, work: Work, case: str, x: Any, y: Any, reach: int | None = None) -> Result:
+        task, peers, length = (work.kind, work.distance, reach), work.peers, x.shape[1]
+        if len(peers) > 1 and work.kind != "pair":
+            cells = len(y) * length * (length if reach is None else 2 * reach + 1)
+            x = x[: int(MOST_CELLS // cells)]
+            peers = tuple(self.leaders(peers, task, x, y, len(x) * cells))
+        theirs = {name: self.peer(name, *task, x, y, 0.2) for name in peers}
+        best = min(theirs, key=lambda name: theirs[name][0])
+        (seconds, answer), (avx2, avx2_answer) = (
+            process("nearest_contenders:run", "ours", *task, x, y, 0.2)
+            for process in (self.native, self.avx2)
+        )
+        np.testing.assert_array_equal(answer, avx2_answer)
+        other = theirs[best][1]
+        if work.kind == "pairwise" and best in ("aeon", "tsdistances"):  # they return squares
+            other = np.sqrt(other)
+        agreement = np.isclose(answer, other, rtol=1e-9, atol=0).mean()
+        return Result(case, best, theirs[best][0], seconds, avx2, agreement)
+
+    def results(self, work: Work) -> Iterator[Result]:
+        if work.kind == "pair":
+            for length in (100, 1000):
+                x, y = np.random.default_rng(0).normal(size=(2, 1, length)).cumsum(axis=2)
+                yield self.measure(work, f"n = {length}", x, y)
+            return
+        for name in TUNED_ON + HELD_OUT:
+            data = tsbench.load_dataset(name)
+            reach = radius(paper_window(name), data.length) if work.banded else None
+            yield self.measure(work, name, data.test, data.train, reach)
+
+    def window_searches(self) -> Iterator[Result]:
+        for name in ("GunPoint", "ECG200", "ItalyPowerDemand", "FaceFour"):
+            train = tsbench.load_dataset(name).train
+            reaches = sorted({radius(f"{percent}%", train.shape[1]) for percent in range(101)})
+            times = {}
+            for peer in self.leaders(
+                ELASTIC_PEERS, ("others", "dtw", reaches[len(reaches) // 2]), train, train, 1
+            ):
+                runs = [self.peer(peer, "others", "dtw", reach, train, train, 0) for reach in reaches]
+                times[peer] = (sum(seconds for seconds, _ in runs), [found for _, found in runs])
+            best = min(times, key=lambda peer: times[peer][0])
+            (seconds, found), (avx2, _) = (
+                p("nearest:search_windows", train, reaches) for p in (self.native, self.avx2)
+            )
+            yield Result(name, best, times[best][0], seconds, avx2, np.mean(found == times[best][1]))
+
+
+def search_windows(train: Any, reaches: list[int]) -> tuple[float, Any]:
+    from tsbench.distances.registry import resolve
+    from tsbench.neighbors.grid import nearest_over_grid
+
+    def search() -> Any:
+        return nearest_over_grid(None, train, [resolve("dtw", window=reach) for reach in reaches])
+
+    search()
+    return timed(search, 0.2)
+
+
+AEON_SCRIPT = """
+import sys
+from aeon.classification.distance_based import KNeighborsTimeSeriesClassifier
+from aeon.datasets import load_from_tsv_file
+train, test = (load_from_tsv_file(f"{sys.argv[1]}/Adiac_{split}.tsv") for split in ("TRAIN", "TEST"))
+print(KNeighborsTimeSeriesClassifier(distance="euclidean", n_jobs=-1).fit(*train).score(*test))
+"""
+
+
+def whole_command() -> Iterator[Result]:
+    """Compiled kernels are cached on both sides. Each tsbench run has an empty store, so it computes."""
+    from tsbench.storage.places import kernel_folder
+
+    def ours(variables: dict[str, str]) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            places = {"TSBENCH_CACHE": folder, "TSBENCH_KERNELS": str(kernel_folder())}
+            command = [sys.executable, "-m", "tsbench", "classify", "--dataset", "Adiac", "--dist", "ecrd"]
+            subprocess.run(
+                command, env=os.environ | places | variables, cwd=folder, capture_output=True, check=True
+            )
+
+    script = [peer_python(), "-c", AEON_SCRIPT, f"{os.environ['TSBENCH_DATA']}/ucr/Adiac"]
+    runs = (
+        lambda: subprocess.run(script, capture_output=True, check=True),
+        lambda: ours({}),
+        lambda: ours(AVX2),
+    )
+    for warm_up in runs:
+        warm_up()
+    theirs, seconds, avx2 = (timed(run, 5)[0] for run in runs)
+    yield Result("Adiac", "aeon", theirs, seconds, avx2, np.nan)
+
+
+def summary(title: str, target: float, results: list[Result]) -> dict[str, object]:
+    ratios = {result.case: result.peer_seconds / result.seconds for result in results}
+    held_out = [ratios[name] for name in HELD_OUT if name in ratios]
+    agreement = min(result.agreement for result in results)
+    return {
+        "Work": title,
+        "Against": ", ".join(sorted({result.peer.replace("_", " ") for result in results})),
+        "Goal": target,
+        "Ratio": geometric_mean(ratios.values()),
+        "Held out": geometric_mean(held_out) if len(held_out) == len(HELD_OUT) else "",
+        "Worst": min(ratios.values()),
+        "AVX2": geometric_mean(result.peer_seconds / result.avx2_seconds for result in results),
+        "Same answer": "" if np.isnan(agreement) else f"{agreement:.1%}",
+    }
+
+
+def main(chosen: list[str]) -> None:
+    with ExitStack() as stack:
+        bench = Bench(stack)
+        plans = {name: (work.title, work.target, bench.results(work)) for name, work in WORKS.items()}
+        plans["windows"] = ("Leave-one-out over 101 windows", 20, bench.window_searches())
+        plans["command"] = ("The Adiac ecrd command", 2, whole_command())
+        rows = []
+        for title, target, pending in (plans[name] for name in chosen or plans):
+            results = list(pending)
+            print(title, markdown(map(vars, results)), sep="\n", file=sys.stderr, flush=True)
+            rows.append(summary(title, target, results))
+    print(markdown(rows), hardware(), sep="\n\n")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

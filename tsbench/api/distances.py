@@ -1,0 +1,95 @@
+"""Distances between series, and nearest neighbours."""
+
+from contextlib import suppress
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tsbench.datasets.gaps import fill_gaps
+from tsbench.distances import plugins
+from tsbench.distances.measure import Measure
+from tsbench.distances.registry import DISTANCES, lookup, resolve
+from tsbench.distances.series import as_matrix, as_pair, is_complete, znormalise
+from tsbench.neighbors.nearest import nearest as search
+from tsbench.neighbors.pairwise import pairwise as matrix
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_ONLY_PAIR = np.zeros(1, np.intp)
+
+
+def distance(x: Any, y: Any, dist: Any = "ed", *, znorm: bool = False, **params: Any) -> float:
+    """The distance between two series.
+
+    `dist` is a name from `list_distances`, "file.py:function", or a function; `params` are its parameters.
+    NaN at the end of a series is padding, and NaN inside it is a gap that is interpolated.
+    """
+    pair = as_pair(_prepared([x], "x", znorm), _prepared([y], "y", znorm))
+    return float(_measure(dist, params).formula.bind(*pair).exact(_ONLY_PAIR, _ONLY_PAIR)[0])
+
+
+def pairwise(
+    X: Any, Y: Any = None, dist: Any = "ed", *, znorm: bool = False, jobs: int | None = None, **params: Any
+) -> np.ndarray:
+    """The float64 distance of each series of `X` to each of `Y`, or of `X` if there is no `Y`.
+
+    Each is a 2-D array with a row per series, or a list of series. See `distance` for the rest.
+    """
+    left = _prepared(X, "X", znorm)
+    return matrix(left, left if Y is None else _prepared(Y, "Y", znorm), _measure(dist, params), jobs)
+
+
+def nearest(
+    queries: Any,
+    train: Any,
+    dist: Any = "ed",
+    *,
+    k: int = 1,
+    znorm: bool = False,
+    jobs: int | None = None,
+    **params: Any,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The row in `train` of each query's nearest neighbour, and its distance. Ties go to the lowest row.
+
+    With `k` above 1, both arrays have a column per neighbour, nearest first. With `queries=None`, each
+    training series is matched against all the others. See `pairwise` for the rest.
+    """
+    left = None if queries is None else _prepared(queries, "queries", znorm)
+    indices, distances = search(left, _prepared(train, "train", znorm), _measure(dist, params), k, jobs)
+    return (indices[:, 0], distances[:, 0]) if k == 1 else (indices, distances)
+
+
+def list_distances() -> "pd.DataFrame":
+    """Each distance with its parameters' defaults and the parameters that tuning chooses."""
+    import pandas as pd
+
+    rows = []
+    for record in map(lookup, [*DISTANCES, *plugins.installed()]):
+        defaults = [
+            p.name if p.default is plugins.REQUIRED else f"{p.name}={p.default}" for p in record.accepts
+        ]
+        tuned = [p.name for p in record.accepts if p.grid]
+        rows.append(
+            (record.name, " ".join(defaults + ["base=ed"] * record.scales), " ".join(tuned), record.summary)
+        )
+    return pd.DataFrame(rows, columns=["distance", "parameters", "tuned", "summary"])
+
+
+def _prepared(series: Any, name: str, znorm: bool) -> np.ndarray:
+    values = as_matrix(series, name)
+    if not is_complete(values):
+        fill_gaps(values := values.copy())
+    return znormalise(values) if znorm else values
+
+
+def _measure(dist: Any, params: dict[str, Any]) -> Measure:
+    """Built-in measures are remembered, because checking one takes as long as a short distance does."""
+    with suppress(TypeError):  # a value that cannot be hashed
+        if dist in DISTANCES and params.get("base", "ed") in DISTANCES:
+            return _remembered(dist, **params)
+    return resolve(dist, **params)
+
+
+_remembered = lru_cache(maxsize=256, typed=True)(resolve)
