@@ -133,3 +133,10 @@ def test_the_older_files_are_preferred_where_present(cli, archives):
     claims = tsbench.run("old.toml")
     assert "they equal it on 3 of 3" in claims["measured"][0]
     assert "12 of 12 figures are equal." in claims["measured"].tolist()
+
+
+def test_the_claims_are_printed_even_if_the_report_cannot_be_written(cli):
+    Path("tiny.toml").write_text(TINY)
+    result = cli("run", "tiny.toml", "--out", "tiny.toml/report")
+    assert result.exit_code == 1
+    assert "does not hold" in result.stdout and "could not be written" in result.stderr

@@ -60,12 +60,6 @@ def test_the_callers_seed_replaces_the_configs_and_no_file_is_written_unasked(cl
     assert [path.name for path in Path().iterdir()] == ["mine.toml"]
 
 
-def test_a_comparison_spans_every_classify_table(cli):
-    table = tsbench.run(config(SWEEPS + '[compare]\nbaseline = "ed"'))
-    assert len(table) == 4
-    assert table["method"].str.contains("tuned").sum() == 1
-
-
 def test_searches_and_classifications_print_apart(cli):
     text = '[classify]\ndataset = "Coffee"\n[search]\ndata = "ecg-sample"\nqueries = 3\nmethod = "exact"'
     result = cli("run", config(text))
@@ -110,7 +104,7 @@ def test_a_failing_table_stops_no_other(cli):
         ("[crd_paper]\nsweep_bits = [0]", "bits"),
         ("[crd_paper]\n[classify]", "one of two kinds"),
         ("", "one of two kinds"),
-        ("[classify]\ndist = ed", "line 2"),
+        ("[classify]\ndist = ed", "(at line 2, column 8). The line is 'dist = ed'."),
     ],
 )
 def test_a_wrong_config_is_refused_before_any_work(cli, cache, text, message):
@@ -171,3 +165,10 @@ def test_ctrl_c_stops_a_run_and_keeps_finished_work(cli, cache):
     code, notes, kept = stop_midway(cache, lambda process: process.send_signal(signal.SIGINT))
     assert code == 130 and 3 <= kept < 80
     assert "Finished work is kept" in notes and "Traceback" not in notes
+
+
+def test_the_manuals_config_compares_the_rows_of_all_its_tables(cli):
+    manual = (Path(__file__).parents[2] / "docs" / "reproduce.md").read_text(encoding="utf-8")
+    table = tsbench.run(config(manual.split("```toml")[1].split("```")[0]))
+    assert len(table) == 4 and table["method"].str.contains("tuned").sum() == 1
+    assert set(table["baseline"]) == {"ed"}

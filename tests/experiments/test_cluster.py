@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,6 +13,7 @@ import pandas as pd
 import pytest
 from cluster_tasks import die, report_process
 
+import tsbench
 from tsbench.errors import TsbenchError, UsageError
 from tsbench.experiments import cluster as cluster_module
 from tsbench.experiments.runner import run_tasks
@@ -68,38 +70,60 @@ def reports(count, seconds):
     return [make_task(f"task {i}", report_process, seconds, identity=i, cost=1) for i in range(count)]
 
 
+SWEEPS = """
+[[classify]]
+dataset = ["Adiac", "CBF", "ECG200"]
+dist = ["ed", "crd", "ecrd"]
+alpha = [1, 2, 3, 4, 5]
+
+[[classify]]
+dataset = "Coffee"
+dist = "mine.py:largest"
+params = { power = [1, 2] }
+tune = true
+
+[[search]]
+data = "ecg-sample"
+queries = 3
+"""
+
+
 def test_a_worker_killed_midway_changes_no_table(cluster, cache, tmp_path, monkeypatch):
     from distributed import Client
-    from tsbench.api.classify import classify
 
-    sweep = {"dataset": ["Adiac", "CBF", "ECG200"], "dist": ["ed", "crd", "ecrd"], "alpha": [1, 2, 3, 4, 5]}
+    monkeypatch.chdir(tmp_path)
+    Path("sweeps.toml").write_text(SWEEPS)
+    Path("mine.py").write_text("def largest(x, y, power=1):\n    return max(abs(x - y).tolist()) ** power\n")
     monkeypatch.setenv("TSBENCH_CACHE", str(tmp_path / "local"))
-    local = classify(**sweep)
+    local = tsbench.run("sweeps.toml")
     monkeypatch.setenv("TSBENCH_CACHE", str(cache))
     cluster.scheduler()
     victim, _ = cluster.worker(), cluster.worker()
     with Client(cluster.address, set_as_default=False) as client:
         client.wait_for_workers(2, timeout=120)
     with ThreadPoolExecutor() as pool:
-        run = pool.submit(classify, **sweep, scheduler=cluster.address)
+        run = pool.submit(tsbench.run, "sweeps.toml", scheduler=cluster.address)
         wait_for(lambda: run.done() or list(cache.glob("results/[!.]*")))
         victim.kill()
-        assert len(list(cache.glob("results/[!.]*"))) < len(local)
+        assert len(list(cache.glob("results/[!.]*"))) < 33
         remote = run.result(120)
-    pd.testing.assert_frame_equal(remote.drop(columns="seconds"), local.drop(columns="seconds"))
+    timings = ["seconds", "ms_per_query"]
+    pd.testing.assert_frame_equal(remote.drop(columns=timings), local.drop(columns=timings))
     assert not list(tmp_path.glob("machine-*/results"))
 
 
-def test_one_worker_does_the_work_and_a_task_that_kills_it_fails_alone(cluster):
+def test_one_worker_does_the_work_and_a_task_that_it_cannot_run_fails_alone(cluster):
     cluster.scheduler(DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES="0")
     worker = cluster.worker()
     tasks = reports(3, 0)
     assert set(run_tasks(tasks, scheduler=cluster.address).table("process")["id"]) == {worker.pid}
     with ThreadPoolExecutor() as pool:
         tasks.append(make_task("deadly", die, identity=0, cost=1))
+        tasks.append(make_task("locked", report_process, threading.Lock(), identity="lock", cost=1))
         results = pool.submit(run_tasks, tasks, scheduler=cluster.address).result(120)
     assert len(results.finished) == 3
     assert "deadly: the cluster gave it up. KilledWorker" in str(results.failures[0])
+    assert "locked: it cannot be sent to a worker" in str(results.failures[1])
 
 
 def test_a_lost_scheduler_is_a_message_and_finished_work_is_kept(cluster, cache, monkeypatch):

@@ -64,7 +64,7 @@ def reproduce(
     for name in choices[paper.lower()]:
         path = bundled("configs", f"{name}-quick.toml" if quick else f"{name}.toml")
         settings |= paper_settings(read_config(path), path.name, seed)
-    title = "Quick reproduction, on samples" if quick else "Reproduction"
+    title = "A quick run on samples, which does not judge the papers" if quick else "Reproduction"
     return report_on(title, settings, compute, out, jobs, scheduler, data_dir, offline)
 
 
@@ -103,16 +103,20 @@ def report_on(
         lacking += results.failures
     elif results.failures:
         lacking.append(Failure("Not run yet", f"{len(results.failures)} of {len(tasks)} tasks."))
+    claims = claims_table(chapters)
     if out is not None:
         folder = Path(out)
         if lacking and folder.resolve() == PAPER_FOLDER.resolve():
             folder = run_folder("reproduce-partial", [asdict(values) for values in settings.values()])
         log.info("Drawing the report.")
-        write_report(
-            Report(title, chapters, _record(settings, plans, results), list(map(str, lacking))), folder
-        )
+        report = Report(title, chapters, _record(settings, plans, results), list(map(str, lacking)))
+        try:
+            write_report(report, folder)
+        except OSError as error:
+            raise Unfinished(
+                [*lacking, Failure("The report could not be written", str(error))], claims
+            ) from None
         log.info(f"Wrote the report to {folder}. Open {folder / 'report.html'}.")
-    claims = claims_table(chapters)
     if lacking:
         raise Unfinished(lacking, claims, "The report is partial.")
     return claims

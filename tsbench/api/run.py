@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -113,9 +113,12 @@ def _run_sweeps(
     for sweep in sweeps:
         try:
             table = _SWEEPS[sweep.kind](**sweep.arguments, **how, out=folder and folder / sweep.name)
+        except Unfinished as error:
+            failures += [replace(failure, task=f"{sweep.name}: {failure.task}") for failure in error.failures]
+            table = error.table
         except TsbenchError as error:
             failures.append(Failure(sweep.name, str(error), error.exit_code))
-            table = error.table if isinstance(error, Unfinished) else pd.DataFrame()
+            continue
         if len(table):
             parts.setdefault(sweep.kind, []).append(table.assign(experiment=sweep.name))
     rows = {kind: pd.concat(tables, ignore_index=True) for kind, tables in parts.items()}

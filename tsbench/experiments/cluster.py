@@ -39,10 +39,18 @@ def on_cluster(
 ) -> Generator[Outcome]:
     """`attempt` of each task, as they finish. Dask gives a lost worker's tasks to another."""
     try:
+        import cloudpickle
         import dask
         from distributed import Client
     except ImportError:
         raise UsageError("A scheduler needs Dask. Install tsbench with its `dask` extra.") from None
+    sendable = []
+    for task in tasks:
+        try:  # the backend would wait for ever on a task that it cannot pickle
+            cloudpickle.dumps(task, protocol=5, buffer_callback=lambda array: None)
+            sendable.append(task)
+        except Exception as error:
+            yield task.key, Failure(task.name, f"it cannot be sent to a worker: {error}")
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except ValueError as error:
@@ -61,6 +69,6 @@ def on_cluster(
             -1, backend=_Backend(client=client), batch_size=1, return_as="generator_unordered"
         )
         try:
-            yield from parallel(delayed(attempt)(task, jobs) for task in tasks)
+            yield from parallel(delayed(attempt)(task, jobs) for task in sendable)
         except CancelledError:
             raise TsbenchError(f"Lost the scheduler at {address}. Finished work is kept.") from None

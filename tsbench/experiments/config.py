@@ -1,6 +1,7 @@
 """Read a TOML config, and check its keys and types against the signatures that will receive them."""
 
 import inspect
+import re
 import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -35,11 +36,15 @@ def find_config(name: str | Path) -> Path:
 
 def read_config(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        return tomllib.loads(text)
     except UnicodeDecodeError:
         raise UsageError(f"{path} is not UTF-8 text, as TOML must be. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{path} is not valid TOML: {error}.") from None
+        # Quoting the line shows what an editor hides, such as a no-break space.
+        lines = [text.split("\n")[int(number) - 1] for number in re.findall(r"\(at line (\d+)", str(error))]
+        quoted = f" The line is {lines[0][:100]!r}." if lines else ""
+        raise UsageError(f"{path} is not valid TOML: {error}.{quoted}") from None
 
 
 def arguments(table: Mapping[str, Any], function: Callable[..., Any], where: str) -> dict[str, Any]:

@@ -87,8 +87,8 @@ def _tasks(dataset: Dataset, grids: list[list[Measure]]) -> list[Task]:
         tasks.append(make_task(trial.name, _score, trial, column, identity=identity, cost=search.cost))
     for grid in grids:
         name = f"the sweep at {grid[0].params['bits']} bits on {dataset.name}"
-        identity = data, "sweep", [measure.fingerprint for measure in grid]
-        tasks.append(make_task(name, _sweep, dataset, grid, identity=identity, cost=len(grid) * size))
+        points = data, [measure.fingerprint for measure in grid]
+        tasks.append(make_task(name, _sweep, dataset, grid, identity=points, cost=len(grid) * size))
     tasks.append(make_task(f"the savings on {dataset.name}", _savings, dataset, identity=data, cost=size))
     return tasks
 

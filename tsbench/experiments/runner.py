@@ -34,6 +34,8 @@ def run_tasks(
         outcomes = _outcomes(pending, jobs, scheduler)
         warned = False
         with closing(outcomes), progress("Running", len(pending)) as bar:
+            # No time left is shown: the costliest tasks come first, so it would be far too long.
+            bar.bar_format = "{l_bar}{bar}| {n_fmt}/{total_fmt} tasks [{elapsed}]"
             for key, outcome in outcomes:
                 bar.update()
                 if isinstance(outcome, Failure):

@@ -115,4 +115,5 @@ class Unfinished(TsbenchError):
             lines.insert(0, heading or f"{len(failures)} tasks did not finish. Any other results are kept.")
         super().__init__("\n  ".join(lines))
         self.exit_code = min(failure.exit_code for failure in failures)
+        self.failures = failures
         self.table = pd.DataFrame() if table is None else table

@@ -45,7 +45,10 @@ class Picture:
 
 @dataclass(frozen=True)
 class Chapter:
-    """`name` is the folder of the chapter's files, and `summary` its opening paragraphs."""
+    """`name` is the folder of the chapter's files, and `summary` its opening paragraphs.
+
+    `terms` stands above the claims, and explains the words that they use.
+    """
 
     name: str
     title: str
@@ -53,3 +56,4 @@ class Chapter:
     summary: list[str]
     claims: list[Claim]
     exhibits: list[Table | Picture]
+    terms: str = ""

@@ -16,8 +16,8 @@ from tsbench.report.crd_versions import (
     LEAKED,
     NAMES,
     PRINTED,
+    VERSIONS,
     Versions,
-    slashed,
 )
 
 _NOT_RUN = "Not run."
@@ -33,7 +33,7 @@ def claims(found: Versions | None, savings: pd.DataFrame, example: pd.DataFrame)
             for baselines, words, needed in (
                 (["ed"], "ED on a vast majority of datasets", vast_majority),
                 (["cid"], "CID on a vast majority of datasets", vast_majority),
-                (["dtw", "dtw_r"], "DTW on nearly two thirds of datasets", most),
+                (["dtw", "dtw_r"], "DTW and DTW(r) on nearly two thirds of datasets", most),
             )
             for method in IN_TABLE_5
         ),
@@ -79,19 +79,19 @@ def _means(found: Versions, version: str) -> str:
 
 
 def _beats(found: Versions | None, method: str, baselines: list[str], words: str, needed: int) -> Claim:
-    def records(source: Versions, version: str) -> str:
-        counts = [slashed(source.record(version, method, baseline)) for baseline in baselines]
-        return counts[0] if len(counts) == 1 else f"{counts[0]}, and {counts[1]} with a window"
-
     printed, measured, holds = "Tables I and III.", _NOT_RUN, None
     if found:
-        printed = f"{records(found, PRINTED)}."
-        measured = f"{records(found, DESCRIBED)}. With the label: {records(found, LEAKED)}."
-        wins = min(found.record(DESCRIBED, method, baseline)[0] for baseline in baselines)
-        holds = _at_least(wins, needed, found.absent)
-    each = ", against both forms of DTW" if len(baselines) > 1 else ""
+        wins = {v: [found.record(v, method, baseline)[0] for baseline in baselines] for v in VERSIONS}
+        counts = {version: " and ".join(map(str, numbers)) for version, numbers in wins.items()}
+        printed = f"Wins on {counts[PRINTED]} of {len(paper_names())}."
+        measured = (
+            f"As described, wins on {counts[DESCRIBED]} of {len(found.n_test)}. "
+            f"With the label, on {counts[LEAKED]}."
+        )
+        holds = _at_least(min(wins[DESCRIBED]), needed, found.absent)
+    each = ", against each" if len(baselines) > 1 else ""
     return Claim(
-        f"{NAMES[method].split(',')[0]} beats {words} (wins/draws/losses).",
+        f"{NAMES[method].split(',')[0]} beats {words}.",
         printed,
         measured,
         f"As described and at α = 2, it wins on at least {needed} of the {len(paper_names())}{each}.",
@@ -124,7 +124,7 @@ def _accelerations(savings: pd.DataFrame) -> Claim:
         by_lb, by_slb, abandoned = shares
         measured = (
             f"On average LB drops {by_lb:.0%} of pairs, SLB {by_slb:.0%} more, and {abandoned:.0%} more are "
-            f"abandoned early. {changed} neighbours change."
+            f"abandoned early. Neighbours that change: {changed}."
         )
         holds = bool(shares.min() >= 0.01 and not changed)
     return Claim(

@@ -53,6 +53,8 @@ def chapter(settings: CrdPaper, results: Results) -> Chapter:
         _summary(found),
         claims(found, savings, results.table("example_distances")),
         exhibits + _savings(savings) + _illustrations(results),
+        "“As described” follows the paper's formulas. “With the label” also puts each series' class label "
+        "among the values that are discretised, which no real classifier could do.",
     )
 
 
@@ -95,7 +97,7 @@ def _findings(found: Versions) -> Exhibits:
             "mean-errors",
             "Mean error rates",
             f"Over {len(found.n_test)} datasets. The paper gives no error rates for α = 5, and the label "
-            "plays no part in the baselines.",
+            "plays no part in the baselines. Revised datasets count too, so their new data moves the means.",
             means_table(found),
         ),
         Table(

@@ -82,15 +82,11 @@ def versions(scores: pd.DataFrame) -> Versions | None:
     return Versions(rates, facts["n_test"], facts["edition"], revised)
 
 
-def slashed(record: tuple[int, int, int]) -> str:
-    return "/".join(map(str, record))
-
-
 def records_table(found: Versions) -> pd.DataFrame:
     """Tables I to IV."""
     return pd.DataFrame(
         {"table": numeral, "method": NAMES[method], "against": NAMES[baseline]}
-        | {version: slashed(found.record(version, method, baseline)) for version in VERSIONS}
+        | {version: "/".join(map(str, found.record(version, method, baseline))) for version in VERSIONS}
         for numeral, method in zip(("I", "II", "III", "IV"), PROPOSED, strict=True)
         for baseline in ("cid", "ed", "dtw", "dtw_r")
     )
