@@ -1,6 +1,7 @@
 """`tsbench classify`: test error rates of nearest-neighbour classifiers."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from pathlib import Path
@@ -18,6 +19,7 @@ from tsbench.experiments.classification import Trial, run_trials
 from tsbench.experiments.classifiers import COMPRESSION, DistanceName, expand_methods
 from tsbench.experiments.tasks import Failure, Unfinished
 from tsbench.progress import log, progress
+from tsbench.storage.keys import digest
 from tsbench.storage.places import run_folder
 
 MAX_TRIALS = 100_000
@@ -82,21 +84,30 @@ def classify(
         raise UsageError("Give either --dataset NAME, or both --train FILE and --test FILE.")
     if (count := len(sources) * len(methods) * resamples) > MAX_TRIALS:
         raise UsageError(f"This sweep has {count:,} rows, past the limit of {MAX_TRIALS:,}. Split it up.")
-    options = {"edition": edition, "data_dir": data_dir, "offline": offline, "label_column": label_column}
+    options: dict[str, Any] = {
+        "edition": edition,
+        "data_dir": data_dir,
+        "offline": offline,
+        "label_column": label_column,
+    }
     datasets, failures = _load(sources, partial(load_dataset, **options, seed=seed))
 
     trials = [Trial(d, m, resample, seed) for d in datasets for m in methods for resample in range(resamples)]
     outcome = run_trials(trials, jobs, scheduler)
+    failures += outcome.failures
     if outcome.finished:
         _explain(outcome.scores)
-        if out:
-            from tsbench.report.classify import write_outcome
+    if outcome.finished and out:
+        from tsbench.report.classify import write_outcome
 
-            folder = _default_folder(trials) if out is True else Path(out)
+        folder = _default_folder(trials) if out is True else Path(out)
+        try:
             write_outcome(outcome, folder, predictions)
             log.info(f"Wrote {folder / 'classify.csv'} and its plots.")
-    if failures or outcome.failures:
-        raise Unfinished(failures + outcome.failures, outcome.scores)
+        except OSError as error:
+            failures.append(Failure(f"Writing to {folder}", f"{error.strerror}. Choose another with --out."))
+    if failures:
+        raise Unfinished(failures, outcome.scores)
     return outcome.scores
 
 
@@ -107,7 +118,7 @@ def _load(sources: list[Source], load: Callable[[Any], Dataset]) -> tuple[list[D
     with progress("Loading", len(sources), "dataset") as bar:
         for source in dict.fromkeys(sources):
             try:
-                dataset = source if isinstance(source, Dataset) else load(source)
+                dataset = _as_it_stands(source) if isinstance(source, Dataset) else load(source)
             except DataError as error:
                 if len(sources) == 1:
                     raise
@@ -120,6 +131,12 @@ def _load(sources: list[Source], load: Callable[[Any], Dataset]) -> tuple[list[D
         for warning in audit(dataset):
             log.warning(f"Warning: {warning}")
     return list(datasets.values()), failures
+
+
+def _as_it_stands(dataset: Dataset) -> Dataset:
+    """A program may have changed the arrays since loading. No stored or published result then holds."""
+    checksum = digest(dataset.train, dataset.train_labels, dataset.test, dataset.test_labels)
+    return dataset if checksum == dataset.checksum else replace(dataset, edition="user", checksum=checksum)
 
 
 def _explain(scores: pd.DataFrame) -> None:

@@ -62,10 +62,6 @@ class NearestNeighborClassifier(ClassifierMixin, BaseEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
-        X, y = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
-        check_classification_targets(y)
-        self.classes_, self._codes = np.unique(y, return_inverse=True)
-        self._train = self._prepared(X)
         lists = parameter_lists(
             self.params, alpha=self.alpha, bits=self.bits, window=self.window, base=self.base
         )
@@ -76,7 +72,17 @@ class NearestNeighborClassifier(ClassifierMixin, BaseEstimator):
             raise UsageError(
                 "A list of values is a grid. Set tune=True, or leave the search to GridSearchCV."
             )
-        method.check_training_size(len(X), "X")
+        X, y = validate_data(
+            self,
+            X,
+            y,
+            dtype=np.float64,
+            ensure_all_finite="allow-nan",
+            ensure_min_samples=method.k + method.tune,
+        )
+        check_classification_targets(y)
+        self.classes_, self._codes = np.unique(y, return_inverse=True)
+        self._train = self._prepared(X)
         if method.tune:
             searches = tunings(method, "X", self.seed)
             results = [search.run(self._train, self._codes, self.n_jobs) for search in searches]
@@ -98,11 +104,14 @@ class NearestNeighborClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[vote(self._codes[rows])]
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Each class's share of the k votes."""
+        """Each class's share of the k votes. One that ties with the predicted class gets a hair less."""
         rows = self.kneighbors(X)[1]
         shares = np.zeros((len(rows), len(self.classes_)))
         np.add.at(shares, (np.arange(len(rows))[:, None], self._codes[rows]), 1)
-        return shares / self.k
+        shares /= self.k
+        beaten = shares == shares.max(axis=1, keepdims=True)
+        beaten[np.arange(len(rows)), vote(self._codes[rows])] = False
+        return np.where(beaten, np.nextafter(shares, 0), shares)
 
     def _prepared(self, X: np.ndarray) -> np.ndarray:
         fill_gaps(series := X.copy())

@@ -58,7 +58,7 @@ def telling_columns(dataset: Dataset) -> list[int]:
         beside = [column(other) for other in (place - 1, place + 1) if 0 <= other < dataset.length]
         return len(codes) >= _FEWEST_FOR_RANGES and all(_says_little(values, codes) for values in beside)
 
-    return [int(place) for place in suspects if telling(place)]
+    return [place for place in suspects.tolist() if telling(place)]
 
 
 def _ranges_apart(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -66,7 +66,7 @@ def _ranges_apart(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
     members = [values[codes == code] for code in np.unique(codes)]
     lows = np.sort([part.min(axis=0) for part in members], axis=0)
     highs = np.sort([part.max(axis=0) for part in members], axis=0)
-    return (highs[:-1] < lows[1:]).all(axis=0)
+    return np.asarray((highs[:-1] < lows[1:]).all(axis=0))
 
 
 def _says_little(values: np.ndarray, codes: np.ndarray) -> bool:

@@ -88,11 +88,12 @@ class Finished:
         dataset, method = trial.dataset, trial.method
         errors = int((self.predicted != trial.split.test_labels).sum())
         figure = None if trial.resample else published_figure(dataset, method, measure)
-        notes = {
-            "the published figure's data differs": figure and figure.data_differs,
-            f"resampled to length {dataset.length}": measure.lockstep and not dataset.equal_lengths,
-            choice.economy if choice else "": choice and choice.economy,
-        }
+        stretched = measure.lockstep and not dataset.equal_lengths
+        notes = [
+            figure and figure.caveat,
+            stretched and f"resampled to length {dataset.length}",
+            choice and choice.economy,
+        ]
         return {
             "dataset": dataset.name,
             "edition": dataset.edition,
@@ -114,7 +115,7 @@ class Finished:
             "resample": trial.resample,
             "train_error_rate": choice.error_rate if choice else np.nan,
             "gaps": dataset.gaps,
-            "note": "; ".join(note for note, applies in notes.items() if applies),
+            "note": "; ".join(str(note) for note in notes if note),
         }
 
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from functools import cache
 
+import numpy as np
+
 from tsbench.datasets.catalogue import differs_from_paper, published
 from tsbench.datasets.dataset import Dataset
 from tsbench.distances.measure import Measure
@@ -18,8 +20,8 @@ _ENSEMBLE = {"ddtw": "cddtw", "erp": "erp", "lcss": "lcss", "msm": "msm", "twe":
 class Published:
     error_rate: float
     source: str
-    #: The figure came from files that the archive has revised since.
-    data_differs: bool = False
+    #: Why the figure may not be for these very series.
+    caveat: str = ""
 
 
 def published_figure(dataset: Dataset, method: Method, measure: Measure) -> Published | None:
@@ -30,12 +32,13 @@ def published_figure(dataset: Dataset, method: Method, measure: Measure) -> Publ
         return _tuned(dataset, method)
     found = []
     if (row := _row("crd-table-5", dataset.name)) and (column := _column(measure, row)) and not method.znorm:
-        found.append(Published(row[column], PAPER, differs_from_paper(dataset.name, dataset.edition)))
+        revised = differs_from_paper(dataset.name, dataset.edition)
+        found.append(Published(row[column], PAPER, "the published figure's data differs" * revised))
     if dataset.edition == "2018":
         row = _row("ucr-2018-errors", dataset.name)
         if column := _column(measure, row):
-            found.append(Published(row[column], ARCHIVE))
-    return min(found, key=lambda figure: figure.data_differs, default=None)
+            found.append(_archives(row[column], dataset, method))
+    return min(found, key=lambda figure: bool(figure.caveat), default=None)
 
 
 def _tuned(dataset: Dataset, method: Method) -> Published | None:
@@ -43,7 +46,7 @@ def _tuned(dataset: Dataset, method: Method) -> Published | None:
         return None
     if method.distance in ("dtw", "ed"):
         row = _row("ucr-2018-errors", dataset.name)
-        return Published(row["dtw_r" if method.distance == "dtw" else "ed"], ARCHIVE)
+        return _archives(row["dtw_r" if method.distance == "dtw" else "ed"], dataset, method)
     if method.distance == "adtw" and (row := _row("adtw-results", dataset.name)):
         return Published(round(1 - row["accuracy"], 6), "Herrmann and Webb")
     if method.distance in _ENSEMBLE and (row := _row("elastic-ensemble-accuracies", dataset.name)):
@@ -51,8 +54,17 @@ def _tuned(dataset: Dataset, method: Method) -> Published | None:
     return None
 
 
+def _archives(error_rate: float, dataset: Dataset, method: Method) -> Published:
+    """Many of the archive's later datasets are stored raw, while its figures are for normalised series."""
+    first = dataset.train[0]
+    raw = abs(np.nanmean(first)) > 0.05 or abs(np.nanstd(first) - 1) > 0.05
+    return Published(
+        error_rate, ARCHIVE, "the published figure may need --znorm" if raw and not method.znorm else ""
+    )
+
+
 def _column(measure: Measure, row: dict) -> str | None:
-    columns = {
+    columns: dict[str, tuple[str, dict]] = {
         "ed": ("ed", {}),
         "cid": ("cid", {}),
         "dtw": ("dtw", {}),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from tsbench.experiments.leak import is_printed
 from tsbench.experiments.statistics import gains
 from tsbench.progress import log
 
-Source = str | Path | pd.DataFrame
+Source: TypeAlias = str | Path | pd.DataFrame
 
 # What may follow a score in its cell: "85.2%", "0.391 (3)", "0.85 ± 0.02", "0.85*".
 _ANNOTATION = r"\s*%|\s*\(\s*[\d.,]+\s*\)|\s*(?:±|\+/?-)\s*\d+(?:[.,]\d+)?|\*+"
@@ -76,7 +76,11 @@ def read_scores(sources: Sequence[tuple[Source, str | None]]) -> pd.DataFrame:
 
     Sources add to a method of the same name, unless they disagree on a score: each then keeps its own.
     """
-    parts = [_scores(sheet, kind) for source, kind in sources for sheet in _sheets(source)]
+    parts = [
+        _scores(sheet, kind)
+        for number, (source, kind) in enumerate(sources, 1)
+        for sheet in _sheets(source, number)
+    ]
     scores = pd.concat(parts, ignore_index=True)
     groups = scores.groupby(_KEY)["accuracy"]
     disputed = scores["method"].isin(
@@ -92,13 +96,17 @@ def read_scores(sources: Sequence[tuple[Source, str | None]]) -> pd.DataFrame:
     )
 
 
-def _sheets(source: Source) -> list[_Sheet]:
+def _sheets(source: Source, number: int) -> list[_Sheet]:
     if isinstance(source, pd.DataFrame):
         table = source if pd.api.types.is_integer_dtype(source.index) else source.reset_index()
         rows = table.astype(object).where(table.notna(), "").map(str).itertuples(index=False)
         return [
             _sheet(
-                f"table {id(source):x}", "table", list(map(str, table)), list(enumerate(rows, 2)), Layout(",")
+                f"table {number}",
+                f"table {number}",
+                list(map(str, table)),
+                list(enumerate(rows, 2)),
+                Layout(","),
             )
         ]
     if not isinstance(source, str | Path):
@@ -156,7 +164,7 @@ def _scores(sheet: _Sheet, kind: str | None) -> pd.DataFrame:
     if scores.empty:
         raise DataError(f"{sheet.place} holds no scores. Each must lie from 0 to 1, or all be percentages.")
     spellings = {name: entry.name for name in scores["dataset"].unique() if (entry := find_entry(name))}
-    scores["dataset"] = scores["dataset"].map(spellings).fillna(scores["dataset"])
+    scores["dataset"] = scores["dataset"].replace(spellings)
     if "edition" in sheet.cells and score:
         older = (sheet.cells["edition"][scores.index] == "pre2015") & scores["dataset"].isin(REVISED)
         scores.loc[older, "dataset"] += " (pre2015)"
@@ -229,7 +237,7 @@ def _accuracies(sheet: _Sheet, columns: list[str], kind: str | None) -> pd.DataF
     values = pd.DataFrame({name: sheet.numbers(name) for name in columns})
     if not values.notna().any(axis=None):
         return values
-    marked = any("%" in text for name in columns for text in (name, *sheet.cells[name]))
+    marked = any("(%)" in name or sheet.cells[name].str.contains("%").any() for name in columns)
     scale = 100 if marked or np.nanmedian(values) > 1 else 1
     for name in columns:
         sheet.refuse((values[name] < 0) | (values[name] > scale), name, f"is no score from 0 to {scale}")

@@ -51,7 +51,7 @@ def _draw_bars(canvas: Figure, means: pd.DataFrame, title: str, with_spread: boo
         canvas.legend(loc="outside upper right")
         ends = np.fmax(ends, means["published"])
     right = max(1.15 * ends.max(), 0.01)
-    for place, end, rate in zip(places, ends, means["rate"], strict=True):
+    for place, (end, rate) in enumerate(zip(ends, means["rate"], strict=True)):
         axes.text(end + 0.015 * right, place, f"{rate:.4f}", va="center", fontsize=8)
     axes.set_yticks(places, [f"{dataset}: {method}" for dataset, method in means.index])
     axes.set(xlim=(0, right), ylim=(len(means) - 0.4, -0.6))

@@ -1,0 +1,55 @@
+import pickle
+
+import numpy as np
+import pytest
+from toy_datasets import bumps
+
+import tsbench
+
+pytest.importorskip("sklearn")
+from sklearn.model_selection import GridSearchCV, LeaveOneOut
+from sklearn.utils.estimator_checks import check_estimator
+
+from tsbench import NearestNeighborClassifier
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.parametrize("settings", [{}, {"distance": "dtw", "k": 3, "window": "10%"}])
+def test_scikit_learns_checks(settings):
+    results = check_estimator(NearestNeighborClassifier(**settings), on_fail=None)
+    assert len(results) > 40
+    assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
+
+
+@pytest.mark.parametrize(
+    "settings", [{"k": 3}, {"znorm": True}, {"tune": True}, {"window": [1, 4], "tune": True}]
+)
+def test_it_predicts_as_classify_does(settings):
+    data = bumps()
+    fitted = NearestNeighborClassifier("dtw", **settings).fit(data.train, data.train_labels)
+    accuracy = pickle.loads(pickle.dumps(fitted)).score(data.test, data.test_labels)
+    assert 1 - accuracy == pytest.approx(tsbench.classify(data, "dtw", **settings)["error_rate"].item())
+
+
+def test_grid_search_by_leave_one_out_finds_what_tuning_does():
+    data, windows = bumps(), [0, 2, 6]
+    search = GridSearchCV(NearestNeighborClassifier("dtw"), {"window": windows}, cv=LeaveOneOut())
+    search.fit(data.train, data.train_labels)
+    tuned = NearestNeighborClassifier("dtw", window=windows, tune=True).fit(data.train, data.train_labels)
+    assert len(set(search.cv_results_["mean_test_score"])) > 1
+    assert search.best_params_["window"] == tuned.params_["window"]
+
+
+def test_padding_and_gaps_read_as_elsewhere():
+    train = np.array([[1, 2, np.nan], [1, np.nan, 9]])
+    fitted = NearestNeighborClassifier("dtw", k=2).fit(train, ["short", "gap"])
+    distances, rows = fitted.kneighbors([[1, 5, 9], [1, 2, np.nan]])
+    assert rows[:, 0].tolist() == [1, 0]
+    assert distances[:, 0].tolist() == [0, 0]
+    assert fitted.predict([[1, 5, 9], [1, 2, 2]]).tolist() == ["gap", "short"]
+    assert np.isnan(train[1, 1])
+
+
+def test_a_list_without_tuning_is_refused():
+    with pytest.raises(tsbench.UsageError, match="tune=True"):
+        NearestNeighborClassifier("dtw", window=[1, 2]).fit(bumps().train, bumps().train_labels)

@@ -1,0 +1,34 @@
+"""Small labelled datasets for tests of classification."""
+
+import numpy as np
+
+from tsbench.datasets.dataset import Dataset
+from tsbench.storage.keys import digest
+
+
+def dataset(train, train_labels, test, test_labels, name="Toy"):
+    arrays = (
+        np.array(train, float),
+        np.array(train_labels, str),
+        np.array(test, float),
+        np.array(test_labels, str),
+    )
+    return Dataset(name, "user", *arrays, 0, digest(*arrays))
+
+
+def bumps(seed=0, count=18, length=24, noise=0.45):
+    """Three classes of shifted, noisy bumps: warping helps, and no setting is faultless."""
+    random = np.random.default_rng(seed)
+    classes = np.arange(2 * count) % 3
+    times = np.arange(length) - length / 2 + random.normal(0, 2.5, (2 * count, 1))
+    series = 2 * np.exp(-((times / (1 + 1.5 * classes[:, None])) ** 2)) + random.normal(0, noise, times.shape)
+    return dataset(series[:count], classes[:count], series[count:], classes[count:], f"Bumps{seed}")
+
+
+def write_split(folder, data):
+    """The dataset as two CSV files, and the options that name them."""
+    for name, labels, series in (("a", data.train_labels, data.train), ("b", data.test_labels, data.test)):
+        lines = ["label," + ",".join(f"t{j}" for j in range(data.length))]
+        lines += [",".join([f'"{label}"', *map(str, row)]) for label, row in zip(labels, series, strict=True)]
+        (folder / f"{name}.csv").write_text("\n".join(lines) + "\n")
+    return "--train", folder / "a.csv", "--test", folder / "b.csv"
