@@ -1,5 +1,8 @@
+import _thread
 import errno
+import itertools
 import logging
+import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tsbench.compiled.threads import thread_map
 from tsbench.errors import TsbenchError, UsageError
 from tsbench.experiments import tasks as tasks_module
 from tsbench.experiments.runner import run_tasks
@@ -148,3 +152,29 @@ def test_nothing_runs_beside_a_task_that_is_alone():
     results = run_tasks(tasks, jobs=4)
     assert results.table("company", tasks[::2])["company"].max() == 0
     assert results.table("company", tasks[1::2])["company"].max() > 0
+
+
+def many_blocks(done, ended, jobs):
+    def block(number):
+        time.sleep(0.01)
+        if next(done) == 10:
+            _thread.interrupt_main()
+
+    try:
+        thread_map(block, range(1000), jobs)
+    finally:
+        ended.release()
+    return {}
+
+
+def test_ctrl_c_in_a_program_ends_the_tasks_in_other_threads(cache):
+    done, ended = itertools.count(), threading.Semaphore(0)
+    tasks = [make_task("", many_blocks, done, ended, identity=i, cost=1) for i in range(2)]
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            run_tasks(tasks, jobs=2)
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    assert ended.acquire(timeout=60) and ended.acquire(timeout=60)
+    assert next(done) < 1000 and not run_tasks(tasks, compute=False).finished

@@ -1,9 +1,10 @@
 """Run tasks through joblib, store each as it finishes, and skip those that are stored already."""
 
+import threading
 from collections.abc import Generator, Iterable
 from contextlib import closing
 
-from tsbench.compiled.threads import core_count
+from tsbench.compiled.threads import core_count, stopped_by
 from tsbench.errors import TsbenchError
 from tsbench.experiments.provenance import provenance
 from tsbench.experiments.store import decode, encode, load, save
@@ -73,8 +74,17 @@ def _outcomes(tasks: list[Task], jobs: int | None, scheduler: str | None) -> Gen
 
         yield from on_cluster(_attempt, tasks, jobs, scheduler)
         return
-    for alone in (False, True):
-        group = [task for task in tasks if task.alone == alone]
-        threads = 1 if alone else max(1, min(core_count(jobs), _SIDE_BY_SIDE, len(group)))
-        parallel = Parallel(threads, backend="threading", batch_size=1, return_as="generator_unordered")
-        yield from parallel(delayed(_attempt)(task, jobs) for task in group)
+    stop = threading.Event()
+
+    def until_stopped(task: Task) -> Outcome:
+        with stopped_by(stop):
+            return _attempt(task, jobs)
+
+    try:
+        for alone in (False, True):
+            group = [task for task in tasks if task.alone == alone]
+            threads = 1 if alone else max(1, min(core_count(jobs), _SIDE_BY_SIDE, len(group)))
+            parallel = Parallel(threads, backend="threading", batch_size=1, return_as="generator_unordered")
+            yield from parallel(map(delayed(until_stopped), group))
+    finally:
+        stop.set()  # Ctrl-C reaches this thread alone, and the tasks in the others must end too
