@@ -12,7 +12,7 @@ from tsbench.distances.measure import Measure
 #: A grid is not thinned below this many passes.
 FEWEST_PASSES = 10
 #: Settings that differ only in these share their work, and count as one pass.
-_SHARED = ("window", "alpha")
+_SHARED = ("window", "alpha", "penalty")
 _GOLDEN = (5**0.5 - 1) / 2
 
 

@@ -55,7 +55,8 @@ class Method:
         """The same on every dataset, whatever is chosen there: "ecrd alpha=2", or "dtw tuned"."""
         words = [self.distance_name]
         for name, value in sorted(self.params.items(), key=lambda item: (item[0] != "base", item[0])):
-            words.append(f"{name}={'/'.join(map(_text, self._values(value)))}")
+            texts = [_text(one) for one in self._values(value)]
+            words.append(f"{name}=" + ("/".join(texts) if len(texts) <= 3 else f"{texts[0]}..{texts[-1]}"))
         flags = {
             f"k={self.k}": self.k != 1,
             "znorm": self.znorm,

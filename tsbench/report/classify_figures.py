@@ -28,14 +28,15 @@ def plot_errors(scores: pd.DataFrame, stem: Path) -> None:
     resamples = scores["resample"].nunique()
     title = "Test error rate" + (f", mean of {resamples} resamples" if resamples > 1 else "")
     if len(means) <= _MOST_BARS:
-        with figure(stem, (6.5, 1.3 + 0.28 * len(means))) as canvas:
+        longest = max(len(dataset + method) for dataset, method in means.index)
+        with figure(stem, (5.5 + 0.07 * min(longest, 150), 1.3 + 0.28 * len(means))) as canvas:
             _draw_bars(canvas, means, title, with_spread=resamples > 1)
         return
     grid = (
         means["rate"].unstack().reindex(index=scores["dataset"].unique(), columns=scores["method"].unique())
     )
     rows, columns = np.minimum(grid.shape, _MOST_NAMED)
-    with figure(stem, (4 + min(0.5 * columns, 20), 2.2 + 0.18 * rows)) as canvas:
+    with figure(stem, (4 + min(0.5 * columns, 20), 2.6 + 0.18 * rows)) as canvas:
         _draw_grid(canvas.subplots(), grid, grid, "{:.3f}").set_title(title)
 
 
@@ -50,9 +51,9 @@ def _draw_bars(canvas: Figure, means: pd.DataFrame, title: str, with_spread: boo
         axes.plot(means["published"], places, "kD", markersize=4, label="published", clip_on=False)
         canvas.legend(loc="outside upper right")
         ends = np.fmax(ends, means["published"])
-    right = max(1.15 * ends.max(), 0.01)
-    for place, (end, rate) in enumerate(zip(ends, means["rate"], strict=True)):
-        axes.text(end + 0.015 * right, place, f"{rate:.4f}", va="center", fontsize=8)
+    right = max(1.2 * ends.max(), 0.01)
+    for place, rate in enumerate(means["rate"]):
+        axes.text(right, place, f"{rate:.4f}", ha="right", va="center")
     axes.set_yticks(places, [f"{dataset}: {method}" for dataset, method in means.index])
     axes.set(xlim=(0, right), ylim=(len(means) - 0.4, -0.6))
     axes.set_xlabel(title + (" ± standard deviation" if with_spread else ""))
@@ -72,7 +73,7 @@ def _draw_grid(axes: Axes, shades: pd.DataFrame, numbers: pd.DataFrame, style: s
     axes.figure.colorbar(image, ax=axes, fraction=0.05, aspect=30)
     for axis, names in ((axes.yaxis, shades.index), (axes.xaxis, shades.columns)):
         step = -(-len(names) // _MOST_NAMED)
-        axis.set_ticks(range(0, len(names), step), names[::step], fontsize=8)
+        axis.set_ticks(range(0, len(names), step), [_short(name) for name in names[::step]], fontsize=8)
     if max(map(len, shades.columns)) > 2:
         axes.tick_params(axis="x", labelrotation=45, labelrotation_mode="xtick")
     written = np.argwhere(numbers.notna())
@@ -81,6 +82,10 @@ def _draw_grid(axes: Axes, shades: pd.DataFrame, numbers: pd.DataFrame, style: s
         text = style.format(numbers.iat[row, column])
         axes.text(column, row, text, ha="center", va="center", fontsize=7, color=color, in_layout=False)
     return axes
+
+
+def _short(name: str, most: int = 40) -> str:
+    return name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}"
 
 
 def plot_misclassified(done: Finished, stem: Path) -> None:
@@ -97,9 +102,14 @@ def plot_misclassified(done: Finished, stem: Path) -> None:
         for place, row in enumerate(shown, 1):
             neighbor = next(n for n in done.neighbors[row] if split.train_labels[n] == predicted[row])
             axes = canvas.add_subplot(rows, columns, place)
-            axes.plot(test[row], linewidth=1, label=f"test row {row}: class {split.test_labels[row]}")
             axes.plot(
-                train[neighbor], "--", linewidth=1, label=f"training row {neighbor}: class {predicted[row]}"
+                test[row], linewidth=1, label=f"test row {row}: class {_short(split.test_labels[row], 24)}"
+            )
+            axes.plot(
+                train[neighbor],
+                "--",
+                linewidth=1,
+                label=f"training row {neighbor}: class {_short(predicted[row], 24)}",
             )
             axes.legend(
                 loc="lower left", bbox_to_anchor=(0, 1), fontsize=7, borderaxespad=0, labelspacing=0.2

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from math import isnan
 from pathlib import Path
+from textwrap import fill
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -115,7 +116,7 @@ def _sharpshooters(comparison: Comparison, out: Path) -> list[str]:
     stems = []
     for stem, name, axes in _panels(out, "sharpshooter", list(expected.dropna(axis=1, how="all"))):
         draw_sharpshooter(axes, expected[name], actual[name])
-        axes.set_title(f"{name}\nagainst {comparison.baseline}", fontsize=9)
+        axes.set_title(fill(f"{name} against {comparison.baseline}", 40), fontsize=9)
         stems.append(stem)
     return list(dict.fromkeys(stems))
 

@@ -1,5 +1,7 @@
 """The figures of a comparison, each drawn on axes that the caller supplies."""
 
+from textwrap import fill
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -18,7 +20,7 @@ def draw_scatter(axes: Axes, x: pd.Series, y: pd.Series, named: int = 4) -> None
     gain = gains(both["y"], both["x"])
     low = max(0.0, both.to_numpy().min(initial=0.95) - 0.05)
     axes.set(xlim=(low, 1.02), ylim=(low, 1.02), aspect="equal")
-    axes.set(xlabel=f"Accuracy of {x.name}", ylabel=f"Accuracy of {y.name}")
+    axes.set(xlabel=fill(f"Accuracy of {x.name}", 40), ylabel=fill(f"Accuracy of {y.name}", 40))
     axes.axline((0, 0), slope=1, color=_GREY, linewidth=0.7)
     kinds = (
         ("wins", gain > 0, COLORS[0], "^"),
