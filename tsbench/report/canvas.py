@@ -1,5 +1,6 @@
 """The look of every figure, and how one is saved."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,7 +30,8 @@ _NO_DATE = {"pdf": {"CreationDate": None}}
 @contextmanager
 def figure(stem: Path, size: tuple[float, float], formats: tuple[str, ...] = ("png",)) -> Iterator[Figure]:
     """Yield a figure of `size` inches to draw on, then save it as `stem` plus each format's suffix."""
-    with mpl.rc_context(_STYLE):
+    with mpl.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")  # it is drawn as a box; the tables have it
         canvas = Figure(figsize=size, layout="constrained")
         yield canvas
         for suffix in formats:
