@@ -80,9 +80,9 @@ def test_damaged_records(tmp_path):
     (tmp_path / "r.dat").unlink()
     with pytest.raises(DataError, match=r"r\.dat, which is missing"):
         channels(record)
-    for header in ("", "<html>not found</html>"):
+    for header, cause in (("", "is empty"), ("<html>not found</html>", "cannot be read")):
         (tmp_path / "r.hea").write_text(header)
-        with pytest.raises(DataError, match=r"r\.hea cannot be read"):
+        with pytest.raises(DataError, match=rf"r\.hea {cause}"):
             channels(record)
 
 

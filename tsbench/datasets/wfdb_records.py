@@ -58,6 +58,10 @@ def record_files(header: Path) -> list[Path]:
 def read_wfdb(header: Path, record: str) -> list[Channel]:
     import wfdb
 
+    if header.suffix != ".hea" and not header.with_suffix(".hea").is_file():
+        raise DataError(f"{header}: WFDB needs the suffix .hea in lower case. Rename the file.")
+    if not header.stat().st_size:
+        raise DataError(f"{header} is empty. Copy or download it again.")
     try:
         for segment in header_parts(header)[0] or [header]:
             if not segment.is_file():
