@@ -104,6 +104,11 @@ def test_a_function_is_a_distance_and_its_list_is_tuned():
     assert table["errors"].tolist() == errors(bumps())
 
 
+def test_two_distances_of_one_name_are_refused():
+    with pytest.raises(tsbench.UsageError, match="both called <lambda>"):
+        tsbench.classify(bumps(), [lambda x, y: 0.0, lambda x, y: 1.0])
+
+
 def test_an_absent_dataset_stops_no_other():
     with pytest.raises(Unfinished, match="Wafer") as caught:
         tsbench.classify(["Wafer", "ECG200"])

@@ -59,6 +59,7 @@ def test_error_rates_are_never_taken_for_accuracies(saved):
         (CLEAN.replace("0.65", "0.6x"), "line 4"),
         (CLEAN.replace("0.65", "6.5"), "line 4: '6.5' under b"),
         (CLEAN + "Adiac,0.7,0.8\n", "line 5: a has a second score on Adiac"),
+        (CLEAN.replace("Adiac", '"Adiac\nraw"'), "line break"),
         (CLEAN.replace(",b", ",a"), "two columns called 'a'"),
         (CLEAN.partition("\n")[2], "no header"),
         ("dataset,a\nAdiac,0.9\nBeef,0.8\n", "two methods"),

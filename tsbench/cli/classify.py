@@ -13,7 +13,6 @@ from tsbench.cli.options import CommaList
 if TYPE_CHECKING:
     import pandas as pd
 
-_WORDS = {"none": None, "true": True, "false": False}
 #: The readable table leaves out each of these columns while it holds nothing but this value.
 _PLAIN = {
     "params": "",
@@ -27,21 +26,13 @@ _PLAIN = {
 }
 
 
-def _value(text: str) -> Any:
-    """What a word on the command line stands for: a number, none, true, false or itself."""
-    for number in (int, float):
-        with suppress(ValueError):
-            return number(text)
-    return _WORDS.get(text.lower(), text)
-
-
 def _parameters(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, tuple]:
     params: dict[str, tuple] = {}
     for text in given:
         name, _, values = (part.strip() for part in text.partition("="))
         if not name or not values or "=" in values:
             raise click.BadParameter(f"write one name=value or name=value,value each time, not {text!r}.")
-        params[name] = params.get(name, ()) + CommaList(_value).convert(values, param, ctx)
+        params[name] = params.get(name, ()) + CommaList().convert(values, param, ctx)
     return params
 
 
@@ -81,7 +72,7 @@ def _datasets(ctx: click.Context, param: click.Parameter, text: str | None) -> t
 @click.option("--bits", type=CommaList(int), help="Bits per value for the compression rate.  [default: 3]")
 @click.option(
     "--window",
-    type=CommaList(_value),
+    type=CommaList(),
     metavar="R,...",
     help="Warping radius: 12, 10%, `paper` or `none`.  [default: none]",
 )

@@ -28,7 +28,7 @@ def tunings(method: Method, dataset: str, seed: int) -> list[Tuning]:
     """A search for each of the method's candidates."""
     return [
         Tuning(candidate.measures(dataset), list(candidate.params), method.k, method.tune_budget, seed)
-        for candidate in method.candidates()
+        for candidate in method.candidates
     ]
 
 

@@ -49,7 +49,7 @@ class Trial:
     @cached_property
     def measures(self) -> list[Measure]:
         """The measure that an untuned trial uses, or those that tuning starts from."""
-        return [m for candidate in self.method.candidates() for m in candidate.measures(self.dataset.name)]
+        return [m for candidate in self.method.candidates for m in candidate.measures(self.dataset.name)]
 
 
 @dataclass(frozen=True)

@@ -70,6 +70,7 @@ class Method:
             spare = ", and tuning leaves one out" if self.tune else ""
             raise UsageError(f"k = {self.k} is too many: {dataset} has {count} training series{spare}.")
 
+    @cached_property
     def candidates(self) -> list["Method"]:
         """What the method chooses among: itself alone, unless it is `auto`."""
         if self.distance != AUTO:
@@ -81,15 +82,18 @@ class Method:
             found.append(replace(self, distance=distance, params={**given, **own}, tune=True))
         return found
 
-    def settings(self, dataset: str) -> list[dict[str, Any]]:
-        """Each combination of the parameters' values on this dataset."""
-        values = {name: self._values(value) for name, value in self.params.items()}
-        if "paper" in values.get("window", ()):
-            values["window"] = tuple(paper_window(dataset) if w == "paper" else w for w in values["window"])
-        return _combinations(values)
-
     def measures(self, dataset: str) -> list[Measure]:
-        return [resolve(self.distance, **setting) for setting in self.settings(dataset)]
+        """A measure for each combination of the parameters' values on this dataset."""
+        windows = self._values(self.params.get("window"))
+        if not any(map(_is_paper, windows)):
+            return self._measures
+        windows = tuple(paper_window(dataset) if _is_paper(window) else window for window in windows)
+        return replace(self, params={**self.params, "window": windows if self.tune else windows[0]})._measures
+
+    @cached_property
+    def _measures(self) -> list[Measure]:
+        values = {name: self._values(value) for name, value in self.params.items()}
+        return [resolve(self.distance, **setting) for setting in _combinations(values)]
 
     def _values(self, value: Any) -> tuple:
         return value if self.tune and isinstance(value, tuple) else (value,)
@@ -127,6 +131,10 @@ def expand_methods(
                 settings = [{name: values if len(values) > 1 else values[0] for name, values in own.items()}]
             methods += [replace(plain, params=chosen | setting) for setting in settings]
         check_size(len(methods))
+    named: dict[str, Method] = {}
+    for method in methods:
+        if named.setdefault(method.name, method).distance != method.distance:
+            raise UsageError(f"Two different distances are both called {method.distance_name}. Rename one.")
     for name in params:
         if not any(name in names for names in offered.values()):
             has = "; ".join(f"{method} has {', '.join(names) or 'none'}" for method, names in offered.items())
@@ -141,6 +149,10 @@ def expand_methods(
 def check_size(settings: int) -> None:
     if settings > MAX_SETTINGS:
         raise UsageError(f"{settings:,} settings are past the limit of {MAX_SETTINGS:,}. Shorten the lists.")
+
+
+def _is_paper(window: Any) -> bool:
+    return isinstance(window, str) and window.lower() == "paper"
 
 
 def _known(distance: DistanceName) -> DistanceName:

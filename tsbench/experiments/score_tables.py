@@ -124,6 +124,11 @@ def _sheets(source: Source, number: int) -> list[_Sheet]:
             raise DataError(
                 f"{file} has no header. Add a line that names the dataset column and each method."
             )
+        for cell in (cell for _, cells in [(0, layout.names), *lines] for cell in cells):
+            if cell.endswith('"') and cell.count('"') == 1:
+                raise DataError(
+                    f"{file}: the cell that ends in {cell} seems to hold a line break. Remove it."
+                )
         title = file.resolve().parent.name if file.name == "classify.csv" else file.stem
         sheets.append(_sheet(str(file), title, layout.names, lines, layout))
     return sheets
