@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -47,6 +48,7 @@ def load(name: str) -> Signals:
 @contextmanager
 def built(store: Store, length: int, seed: int = 0, hashes: int = HASHES) -> Iterator[tuple[Index, float]]:
     """What `build_index(kind="lsh")` returns, and the seconds that it took, compilation apart."""
+    store = replace(store, entries=list(store.entries))  # so that the index is unmapped afterwards
     windows = store.windows(length)
     small = open_lsh(store, windows.part(0, 20_000), RADIUS, seed, hashes=hashes)
     rows = normalise(windows.values(windows.ids(np.arange(0, small.windows.count, 100))))
@@ -54,6 +56,7 @@ def built(store: Store, length: int, seed: int = 0, hashes: int = HASHES) -> Ite
         small.members(small.buckets(vectors))
     start = time.perf_counter()
     searcher = open_lsh(store, windows, RADIUS, seed, hashes=hashes)
+    store.preload()
     yield Index(store, windows, searcher, float(store.rates[0]), seed), time.perf_counter() - start
     for folder in store.folder.glob("lsh-*"):
         shutil.rmtree(folder, ignore_errors=True)

@@ -11,6 +11,7 @@ from tsbench.api.sweeps import listed
 from tsbench.datasets.catalogue import find_database
 from tsbench.datasets.locations import MissingData
 from tsbench.datasets.recordings import SAMPLE
+from tsbench.errors import DataError, UsageError
 from tsbench.experiments.runner import run_tasks
 from tsbench.experiments.search_settings import Workload, open_workload, sweep
 from tsbench.experiments.search_sweep import sweep_task
@@ -57,7 +58,8 @@ def evaluate_search(
     )
     settings = sweep(workload, methods, pairs)
     results = run_tasks([sweep_task(workload, settings)], jobs, scheduler)
-    results.raise_failures()
+    for failure in results.failures:  # of the one task, so there is no part of a table to keep
+        raise (UsageError if failure.exit_code == UsageError.exit_code else DataError)(failure.message)
     if out:
         from tsbench.report.search import write_search
 

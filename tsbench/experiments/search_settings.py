@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from numbers import Integral
+from pathlib import Path
 from typing import Any
 
 from tsbench.datasets.generators import SYN_LENGTH
-from tsbench.datasets.recordings import load_signals
+from tsbench.datasets.recordings import NAMES, load_signals
 from tsbench.datasets.signals import Signals
 from tsbench.errors import DataError, UsageError
 from tsbench.retrieval.lsh import check_radius
@@ -87,8 +88,15 @@ def open_workload(
     for name, value, least in (("queries", queries, 1), ("seed", seed, 0)):
         if not isinstance(value, Integral) or value < least:
             raise UsageError(f"{name} must be a whole number from {least} up, not {value!r}.")
+    signals = load_signals(source, seed=seed, **reading)
+    if (
+        isinstance(source, str | Path)
+        and signals.files
+        and signals.name not in NAMES
+        and Path(source).exists()
+    ):
+        source = Path(source).absolute()  # a cluster's workers run in other folders
     load = partial(load_signals, source, seed=seed, **reading)
-    signals = load()
     if length is None:
         length = signals.segment or (SYN_LENGTH if is_syn(signals.name) and not signals.files else 512)
     if radius is None:
@@ -109,7 +117,7 @@ def is_syn(name: str) -> bool:
 def sweep(workload: Workload, methods: Iterable[str], pairs: Iterable[tuple[Any, Any]]) -> list[Setting]:
     """Each method at each pair of m and σr that makes a difference to it."""
     names = [method_named(method).name for method in methods]
-    settings = {}
+    settings: dict[Setting, None] = {}
     for name, (m, sigma) in product(names, pairs):
         check_randomisation(m, sigma, workload.length)
         settings[Setting.of(name, int(m), float(sigma))] = None

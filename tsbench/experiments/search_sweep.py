@@ -1,7 +1,7 @@
 """A sweep of search methods over one dataset, as a task: one index serves every setting."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -65,7 +65,8 @@ def _prepare(workload: Workload, jobs: int | None) -> Bench:
 def _run_on_one_index(
     bench: Bench, group: Sequence[Setting], asked: Sequence[Setting]
 ) -> dict[Setting, Tables]:
-    store, windows, workload = bench.store, bench.windows, bench.workload
+    windows, workload = bench.windows, bench.workload
+    store = replace(bench.store, entries=[])  # a store keeps its indexes mapped for as long as it lives
     index: Any
     if METHODS[group[0].method].hashed:
         index = open_lsh(store, windows, workload.radius, workload.seed, bench.jobs)

@@ -1,5 +1,7 @@
 """The drawings that `tsbench search` and the search paper's chapter share."""
 
+from typing import Any
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -51,7 +53,7 @@ def draw_lines(axes: Axes, lines: dict[str, pd.DataFrame], x: str, y: str, style
     """A line for each named table. A name's place in `styles` sets its colour and marker."""
     for name, rows in lines.items():
         style, rows = styles.index(name), rows.sort_values(x)
-        look = {"color": COLORS[style % len(COLORS)], "marker": MARKERS[style % len(MARKERS)]}
+        look: Any = {"color": COLORS[style % len(COLORS)], "marker": MARKERS[style % len(MARKERS)]}
         axes.plot(rows[x].astype(float), rows[y], markersize=4, label=name, **look)
     ticks = sorted({float(value) for rows in lines.values() for value in rows[x]})
     if x == "m":
@@ -65,7 +67,7 @@ def draw_lines(axes: Axes, lines: dict[str, pd.DataFrame], x: str, y: str, style
 
 def shared_legend(canvas: Figure) -> None:
     """One legend above all the panels, with each label once."""
-    handles = {}
+    handles: dict[str, Any] = {}
     for axes in canvas.axes:
         handles |= {label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
     canvas.legend(

@@ -53,12 +53,13 @@ def open_lsh(
 
     memory = max(hashing, sorters * _SORT_BYTES * windows.count)
     settings = (float(radius), int(seed), hashes)
-    arrays = store.index_entry(
-        "lsh", windows, settings, build, version=FORMAT, size=size, memory=memory
-    ).arrays
+    entry = store.index_entry("lsh", windows, settings, build, version=FORMAT, size=size, memory=memory)
+    if hasattr(mmap, "MADV_RANDOM"):  # a look-up needs one page, so reading ahead from disk only slows it
+        for pages in entry.maps:
+            pages.madvise(mmap.MADV_RANDOM)
+    arrays = entry.arrays
     family = Family(arrays["directions"], arrays["shifts"], arrays["mixers"])
     entries, directories = (arrays[name].reshape(tables, -1) for name in ("entries", "directories"))
-    _read_at_random(entries)
     return LshIndex(windows, float(radius), family, entries, directories)
 
 
@@ -83,15 +84,6 @@ def _write_keys(
         thread_map(write_share, ranges, jobs)
 
 
-def _read_at_random(array: np.ndarray) -> None:
-    """A look-up needs one page, so where it is not in memory the system should not read far ahead."""
-    mapping: object = array
-    while isinstance(mapping, np.ndarray):
-        mapping = mapping.base
-    if isinstance(mapping, mmap.mmap) and hasattr(mmap, "MADV_RANDOM"):
-        mapping.madvise(mmap.MADV_RANDOM)
-
-
 def _sort_tables(writer: ArrayWriter, tables: int, windows: Windows, sorters: int) -> None:
     count = windows.count
     buffers = [(np.empty(count, np.uint32), np.empty(count, np.uint64)) for _ in range(sorters)]
@@ -101,7 +93,7 @@ def _sort_tables(writer: ArrayWriter, tables: int, windows: Windows, sorters: in
         try:
             with (writer.folder / "entries.bin").open("rb") as file:
                 file.seek(table * keys.nbytes)
-                file.readinto(keys)
+                file.readinto(keys.data)
             directory = sort_table(windows, keys, scratch)
             writer.write("entries", keys, at=table * count)
             writer.write("directories", directory, at=table * len(directory))

@@ -89,7 +89,7 @@ class LshIndex:
 
 
 @helper
-def _stamp(key: int, id_bits: int, slot_bits: int) -> int:
+def _stamp(key: int, id_bits: int, slot_bits: int) -> np.int64:
     """The slot in the upper 32 bits, then the tag, then zeros in the place of an id."""
     return (np.int64(key) >> (id_bits - slot_bits)) << id_bits
 
@@ -116,7 +116,7 @@ def _unpack(packed: np.ndarray, entries: np.ndarray, directory: np.ndarray) -> N
 
 
 @helper
-def _first_from(table: np.ndarray, low: int, high: int, value: int) -> int:
+def _first_from(table: np.ndarray, low: int, high: int, value: np.int64) -> int:
     while low < high:
         middle = (low + high) >> 1
         if table[middle] < value:
@@ -183,9 +183,10 @@ def _union(stretches: np.ndarray, entries: np.ndarray, id_bits: int) -> np.ndarr
     count = 0
     for word, bits in enumerate(marks):
         while bits:
-            ids[count] = 64 * word + trailing_zeros(bits)
+            lowest: int = trailing_zeros(bits)  # type: ignore[call-arg]
+            ids[count] = 64 * word + lowest
             count += 1
-            bits ^= 1 << trailing_zeros(bits)
+            bits ^= 1 << lowest
     return ids
 
 
