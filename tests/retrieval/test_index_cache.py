@@ -2,6 +2,7 @@
 
 import errno
 import json
+import mmap
 import os
 import shutil
 import signal
@@ -55,7 +56,7 @@ def test_an_index_is_built_once_and_mapped(recording, cache):
     base = tsbench.build_index(recording, 64).searcher.tree.ids
     while isinstance(base, np.ndarray):
         base = base.base
-    assert type(base).__name__ == "mmap"
+    assert isinstance(base.obj, mmap.mmap)
 
 
 def test_changed_recordings_replace_their_index(recording, cache):

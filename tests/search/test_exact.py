@@ -15,13 +15,13 @@ from tsbench.search.fourier import block_size, spectrum_of
 from tsbench.search.scan import Scan, filter_blocks
 from tsbench.search.selection import Best, ranked
 from tsbench.search.sketch import WIDTH, fit_sketcher
-from tsbench.search.tree_build import DEPTH, LEVELS, build_shard
+from tsbench.search.tree_build import DEPTH, LEVELS, Workspace, build_shard
 from tsbench.search.windows import windows_of
 
 
 def tree_of(windows):
     sketcher = fit_sketcher(windows)
-    arrays = build_shard(windows, sketcher)
+    arrays = build_shard(windows, sketcher, Workspace(windows.count))
     for array in (*arrays.values(), sketcher.edges):
         array.flags.writeable = False
     return Tree(sketcher, tuple(arrays[name] for name in LEVELS), arrays["ids"], windows.count)
@@ -94,7 +94,9 @@ def test_a_sketch_is_its_window_to_half_a_step(search):
     sketcher.sketch(windows, codes, ids)
     stride = 1 + windows.count // 100
     points = np.array([sketcher.locate(row) for row in z_normalise(windows.values(ids[::stride]))])
-    assert (np.abs(codes[::stride] * sketcher.steps - points) <= sketcher.steps / 2 + 1e-5).all()
+    assert (
+        np.abs(codes[::stride] * sketcher.steps - points) <= sketcher.steps / 2 + 2e-4 * windows.length**0.5
+    ).all()
 
 
 @given(searches())

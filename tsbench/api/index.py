@@ -49,7 +49,10 @@ def build_index(
         )
     windows = store.windows(count, chosen)
     if kind == "exact":
-        return Index(store, windows, open_exact(store, windows, jobs), fs, seed, jobs)
-    from tsbench.retrieval.lsh import open_lsh
+        searcher: object = open_exact(store, windows, jobs)
+    else:
+        from tsbench.retrieval.lsh import open_lsh
 
-    return Index(store, windows, open_lsh(store, windows, radius, seed, jobs), fs, seed, jobs)
+        searcher = open_lsh(store, windows, radius, seed, jobs)
+    store.preload()
+    return Index(store, windows, searcher, fs, seed, jobs)

@@ -16,11 +16,16 @@ _intrinsic: Any = intrinsic  # its callers pass no typing context, whatever the 
 
 @_intrinsic
 def convert(typing: Any, vector: Any, dtype: Any) -> Any:
-    """Unsigned integer lanes as floats, or float lanes as wider floats."""
+    """Unsigned integer lanes as floats, or float lanes as other floats or as the integers below them."""
     kind = Vector(dtype.instance_type, vector.lanes)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        cast = builder.fpext if isinstance(vector.dtype, types.Float) else builder.uitofp
+        if not isinstance(vector.dtype, types.Float):
+            cast = builder.uitofp
+        elif not isinstance(kind.dtype, types.Float):
+            cast = builder.fptoui
+        else:
+            cast = builder.fpext if kind.dtype.bitwidth > vector.dtype.bitwidth else builder.fptrunc
         return cast(args[0], context.get_value_type(kind))
 
     return kind(vector, dtype), emit

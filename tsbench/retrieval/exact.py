@@ -1,5 +1,6 @@
 """Build the exact index of stored recordings, and keep it in the cache."""
 
+import threading
 from dataclasses import asdict, fields
 
 import numpy as np
@@ -10,7 +11,7 @@ from tsbench.retrieval.store import Store
 from tsbench.search.exact import ExactIndex, Tree
 from tsbench.search.scan import Scan
 from tsbench.search.sketch import Sketcher, fit_sketcher
-from tsbench.search.tree_build import BYTES_PER_WINDOW, LEVELS, SPANS, WORKING_BYTES, build_shard
+from tsbench.search.tree_build import BYTES_PER_WINDOW, LEVELS, SPANS, WORKING_BYTES, Workspace, build_shard
 from tsbench.search.windows import Windows
 from tsbench.storage.arrays import ArrayWriter, Entry, in_bytes
 
@@ -26,8 +27,7 @@ def open_exact(store: Store, windows: Windows, jobs: int | None = None) -> Exact
     roots = -(-windows.count // SPANS[0])
     shard = SPANS[0] * max(1, min(_SHARD_ROOTS, roots // core_count(jobs)))
     starts = range(0, windows.count, shard)
-    shard_bytes = min(shard, windows.count) * WORKING_BYTES
-    threads = min(core_count(jobs), int(_MEMORY_BUDGET / (shard * WORKING_BYTES)))
+    threads = min(core_count(jobs), len(starts), int(_MEMORY_BUDGET / (shard * WORKING_BYTES)))
     size = int(windows.count * BYTES_PER_WINDOW)
 
     def build(writer: ArrayWriter) -> None:
@@ -35,10 +35,13 @@ def open_exact(store: Store, windows: Windows, jobs: int | None = None) -> Exact
         sketcher = fit_sketcher(windows)
         for name, array in (asdict(sketcher) | {"spans": windows.spans}).items():
             writer.write(name, array)
+        spaces = threading.local()
 
         def write_shard(start: int) -> None:
+            if not hasattr(spaces, "mine"):
+                spaces.mine = Workspace(min(shard, windows.count))
             part = windows.part(start, start + shard)
-            arrays = build_shard(part, sketcher)
+            arrays = build_shard(part, sketcher, spaces.mine)
             for name, span in zip((*LEVELS, "ids"), (*SPANS, 1), strict=True):
                 writer.write(name, arrays[name], at=start // span)
             bar.update(part.count)
@@ -46,7 +49,7 @@ def open_exact(store: Store, windows: Windows, jobs: int | None = None) -> Exact
         with progress("Indexing", windows.count, "window") as bar:
             thread_map(write_shard, starts, threads)
 
-    memory = int(min(threads, len(starts)) * shard_bytes)
+    memory = int(threads * min(shard, windows.count) * WORKING_BYTES)
     entry = store.index_entry("exact", windows, None, build, version=FORMAT, size=size, memory=memory)
     return _index(entry, windows)
 

@@ -43,6 +43,8 @@ class Store:
     symbols: np.ndarray
     #: The length of the separate segments that the channels consist of, if they do.
     segment: int | None
+    #: The cache entries in use: the store's own, then those of its indexes.
+    entries: list[Entry]
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -101,7 +103,14 @@ class Store:
             return build(writer)
 
         folder = self.folder / f"{kind}-{windows.length}-{digest(windows.spans, settings)[:12]}"
-        return cached_entry(folder, version, checked, what=what, size=size)
+        self.entries.append(cached_entry(folder, version, checked, what=what, size=size))
+        return self.entries[-1]
+
+    def preload(self) -> None:
+        """Read the entries in use into memory, if they leave half of it free."""
+        if 2 * sum(entry.size for entry in self.entries) < psutil.virtual_memory().available:
+            for entry in self.entries:
+                entry.preload()
 
     def index_entries(self, kind: str, length: int, version: object) -> list[Entry]:
         """The sound indexes of this kind and length that the cache holds."""
@@ -125,7 +134,7 @@ def open_store(signals: Signals) -> Store:
 
     entry = cached_entry(folder / "samples", FORMAT, build, what=f"The working copy of {signals.name}")
     text = {key: np.array(entry.facts[key], dtype=object) for key in ("records", "names", "symbols")}
-    return Store(signals.name, folder, segment=signals.segment, **entry.arrays, **text)
+    return Store(signals.name, folder, segment=signals.segment, entries=[entry], **entry.arrays, **text)
 
 
 def _decode(signals: Signals, writer: ArrayWriter) -> dict[str, list[str]]:

@@ -102,6 +102,7 @@ def rolling_moments(samples: np.ndarray, first: int, n: int, means: np.ndarray, 
 
     The running sums start afresh whenever their rounding could show, as it would after a spike.
     """
+    share = 1 / n
     pivot = total = squares = 0.0
     churn = np.inf  # the sum of all that `squares` has been, which bounds its error
     for i in range(len(means)):
@@ -111,11 +112,11 @@ def rolling_moments(samples: np.ndarray, first: int, n: int, means: np.ndarray, 
             total += entering - leaving
             squares += entering * entering - leaving * leaving
             churn += squares + leaving * leaving
-        if churn > 1e6 * (squares - total * total / n):
+        if churn > 1e6 * (squares - total * total * share):
             pivot, total, squares = np.float64(samples[start + n - 1]), 0.0, 0.0
             for value in samples[start : start + n]:
                 total += value - pivot
                 squares += (value - pivot) ** 2
             churn = squares
-        means[i] = pivot + total / n
-        stds[i] = np.sqrt((squares - total * total / n) / n)
+        means[i] = pivot + total * share
+        stds[i] = np.sqrt((squares - total * total * share) * share)

@@ -8,11 +8,24 @@ a byte moves a point by at most half a step along each axis. The sample decides 
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from tsbench.compiled.kernel import REORDER, helper, kernel
-from tsbench.compiled.vector import REGISTER_BYTES, fill, load, splat_rows, store
+from tsbench.compiled.kernel import helper, kernel
+from tsbench.compiled.streaming import aligned, convert
+from tsbench.compiled.vector import (
+    REGISTER_BYTES,
+    fill,
+    load,
+    maximum,
+    minimum,
+    splat_rows,
+    sqrt,
+    store,
+    transpose,
+    where,
+)
 from tsbench.search.distance import normalise, rolling_moments
 from tsbench.search.windows import Windows
 
@@ -22,8 +35,9 @@ _SEGMENTS = 64
 _LEAST_REST = 0.02
 #: Prefix sums start afresh when a sample that they hold is this many deviations of a window away.
 _DYNAMIC_RANGE = 1e3
-_TOGETHER = 4 if REGISTER_BYTES == 64 else 1  # windows whose sums fit in the registers
-_SUMS = _TOGETHER * WIDTH
+_BATCH = WIDTH  # windows at a time, one in each lane. Their codes then make a square to turn over
+_AXES = 8 if REGISTER_BYTES == 64 else 2  # whose totals fit in the registers
+_TOTALS, _TILES = _AXES * _BATCH, (WIDTH + _SEGMENTS) * _BATCH
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +52,7 @@ class Sketcher:
 
     @cached_property
     def slack(self) -> float:
-        """Half a step on every axis, and far more than the arithmetic can lose."""
+        """Half a step on every axis, and float32's rounding: at most 4e-6 √n on an axis, 1.2e-3 √n on the last."""
         return float(np.linalg.norm(self.steps) / 2 + 2e-3 * np.sqrt(self.edges[-1]))
 
     def locate(self, query: np.ndarray) -> np.ndarray:
@@ -49,19 +63,12 @@ class Sketcher:
     def sketch(self, windows: Windows, codes: np.ndarray, ids: np.ndarray) -> None:
         """Fill the first rows of `codes` and `ids` with these windows."""
         piece = max(2048, 2 * windows.length)
-        # Summed by parts, the weights apply to prefix sums.
-        by_prefix = -np.diff(self.weights, axis=0, prepend=0, append=0)
-        scratch = np.zeros((3, piece + windows.length + _TOGETHER))
-        quantiser = np.stack([self.lows, 1 / self.steps])
+        scratch = np.zeros((3, piece + windows.length + _BATCH))
+        # The half makes a cut to an integer round to the nearest.
+        quantiser = np.stack([1 / self.steps, 0.5 - self.lows / self.steps]).astype(np.float32)
+        axes = (np.array(self.edges), self.weights.astype(np.float32), quantiser)
         _sketch(
-            windows.samples,
-            windows.pieces(piece),
-            np.array(self.edges),
-            by_prefix,
-            quantiser,
-            scratch,
-            codes,
-            ids,
+            windows.samples, windows.pieces(piece), *axes, scratch, aligned(_TILES, np.float32), codes, ids
         )
 
 
@@ -69,7 +76,7 @@ def fit_sketcher(windows: Windows) -> Sketcher:
     n = windows.length
     edges = np.linspace(0, n, min(n, _SEGMENTS) + 1).round().astype(np.int64)
     ranks = np.random.default_rng(0).integers(
-        windows.count, size=min(8192, max(128, 2**22 // n), windows.count)
+        windows.count, size=min(4096, max(128, 2**21 // n), windows.count)
     )
     sample = normalise(windows.values(windows.ids(np.sort(ranks))))
     roots = np.sqrt(np.diff(edges))
@@ -107,52 +114,76 @@ def _prefix_sums(values: np.ndarray, n: int, stds: np.ndarray, prefix: np.ndarra
     return len(stds)
 
 
-@helper(fastmath=REORDER)
-def _encode(
-    sums: np.ndarray, at: int, std: float, n: int, quantiser: np.ndarray, codes: np.ndarray, row: int
+@helper
+def _segment_sums(
+    prefix: np.ndarray, scales: np.ndarray, at: int, edges: np.ndarray, sums: np.ndarray
 ) -> None:
-    scale, rest = (1 / std, float(n)) if std > 0 else (0.0, 0.0)
-    for axis in range(WIDTH):
-        value = sums[at + axis] * scale
-        rest -= value * value
-        codes[row, axis] = _byte((value - quantiser[0, axis]) * quantiser[1, axis])
-    last = np.sqrt(max(rest, _LEAST_REST**2 * n))
-    codes[row, WIDTH - 1] = _byte((last - quantiser[0, WIDTH - 1]) * quantiser[1, WIDTH - 1])
+    """Fill row k of `sums` with the sums of segment k of a batch of normalised windows."""
+    scale = load(scales, at, _BATCH)
+    before = load(prefix, at, _BATCH)
+    mean = (load(prefix, at + edges[-1], _BATCH) - before) * (1 / edges[-1])
+    for k in range(len(edges) - 1):
+        after = load(prefix, at + edges[k + 1], _BATCH)
+        store(
+            sums, k * _BATCH, convert((after - before - mean * (edges[k + 1] - edges[k])) * scale, np.float32)
+        )
+        before = after
 
 
 @helper
-def _byte(value: float) -> np.int32:
-    value = value if value > 0 else 0.0
-    return np.int32((value if value < 255 else 255.0) + 0.5)
+def _project(sums: np.ndarray, weights: np.ndarray, points: np.ndarray) -> None:
+    for first in range(0, WIDTH, _AXES):
+        total = fill(np.float32(0), _TOTALS)
+        for k in range(len(weights)):
+            total = total + splat_rows(weights, k * WIDTH + first, 1, _AXES, _BATCH) * load(
+                sums, k * _BATCH, _BATCH
+            )
+        store(points, first * _BATCH, total)
 
 
-@kernel(fastmath={"contract"})
+@helper
+def _encode(points: np.ndarray, energy: Any, least: float, quantiser: np.ndarray, tile: np.ndarray) -> None:
+    for axis in range(WIDTH):
+        value = load(points, axis * _BATCH, _BATCH)
+        energy = energy - value * value
+        if axis == WIDTH - 1:
+            value = sqrt(maximum(energy, least))
+        code = minimum(maximum(value * quantiser[0, axis] + quantiser[1, axis], 0.0), 255.0)
+        store(tile, axis * _BATCH, convert(code, np.uint8))
+
+
+@kernel
 def _sketch(
     samples: np.ndarray,
     pieces: np.ndarray,
     edges: np.ndarray,
-    by_prefix: np.ndarray,
+    weights: np.ndarray,
     quantiser: np.ndarray,
     scratch: np.ndarray,
+    tiles: np.ndarray,
     codes: np.ndarray,
     ids: np.ndarray,
 ) -> None:
     n, row = edges[-1], 0
-    prefix, finished = scratch[2], np.empty(_SUMS)
+    scales, prefix, points, sums = scratch[0], scratch[2], tiles[: WIDTH * _BATCH], tiles[WIDTH * _BATCH :]
+    tile, tile_rows = np.empty(WIDTH * _BATCH, np.uint8), np.empty(WIDTH, np.int64)
+    for axis in range(WIDTH):
+        tile_rows[axis] = axis * _BATCH
     for piece in range(len(pieces)):
         start, stop = pieces[piece]
         stds = scratch[1, : stop - start]
-        rolling_moments(samples, start, n, scratch[0, : stop - start], stds)
+        rolling_moments(samples, start, n, scales[: stop - start], stds)
         while start < stop:
             count = _prefix_sums(samples[start : stop + n - 1], n, stds, prefix)
-            for i in range(0, count, _TOGETHER):
-                sums = fill(0.0, _SUMS)
-                for k in range(len(edges)):
-                    at_edge = splat_rows(prefix, i + edges[k], 1, _TOGETHER, WIDTH)
-                    sums = sums + at_edge * load(by_prefix, k * WIDTH, WIDTH)
-                store(finished, 0, sums)
-                for j in range(min(_TOGETHER, count - i)):
-                    _encode(finished, j * WIDTH, stds[i + j], n, quantiser, codes, row)
-                    ids[row] = start + i + j
-                    row += 1
-            start, stds = start + count, stds[count:]
+            for i in range(count):
+                scales[i] = 1 / stds[i] if stds[i] > 0 else 0.0
+                ids[row + i] = start + i
+            for i in range(0, count, _BATCH):  # the lanes past `count` hold junk, and are not copied
+                _segment_sums(prefix, scales, i, edges, sums)
+                _project(sums, weights, points)
+                energy = where(load(scales, i, _BATCH) == 0.0, 0.0, fill(np.float32(n), _BATCH))
+                _encode(points, energy, _LEAST_REST**2 * n, quantiser, tile)
+                store(tile, 0, transpose(tile, tile_rows, 0, _BATCH))
+                for j in range(min(_BATCH, count - i)):
+                    store(codes, (row + i + j) * WIDTH, load(tile, j * WIDTH, WIDTH))
+            start, stds, row = start + count, stds[count:], row + count

@@ -8,7 +8,7 @@ nodes are stored axis by axis, so that a search handles a window or a child in e
 import numpy as np
 
 from tsbench.compiled.kernel import helper, kernel
-from tsbench.compiled.streaming import convert
+from tsbench.compiled.streaming import aligned, convert
 from tsbench.compiled.vector import fill, join, load, maximum, minimum, store, transpose
 from tsbench.search.sketch import WIDTH, Sketcher
 from tsbench.search.windows import Windows
@@ -25,14 +25,22 @@ WORKING_BYTES = BYTES_PER_WINDOW + 10
 _SAMPLE = 128  # sketches that choose the axis of a cut
 
 
-def build_shard(windows: Windows, sketcher: Sketcher) -> dict[str, np.ndarray]:
+class Workspace:
+    """Room to build shards of up to `count` windows. Fresh memory for each would cost a tenth of the time."""
+
+    def __init__(self, count: int) -> None:
+        self.codes = aligned((count + LEAF) * WIDTH, np.uint8).reshape(-1, WIDTH)
+        self.ids, self.strays = np.empty((2, count + LEAF), np.uint32)
+        self.keys = np.empty(count, np.uint8)
+
+
+def build_shard(windows: Windows, sketcher: Sketcher, space: Workspace) -> dict[str, np.ndarray]:
     """The rows that these windows add to each array of the tree. All but the last shard fill whole roots."""
     count = windows.count
     rows = -(-count // LEAF) * LEAF
-    codes, ids = np.empty((rows, WIDTH), np.uint8), np.empty(rows, np.uint32)
+    codes, ids = space.codes[:rows], space.ids[:rows]
     sketcher.sketch(windows, codes, ids)
-    scratch = np.empty(count, np.uint8), np.empty(count + 2, np.uint32)
-    _arrange(codes[:count], ids, (sketcher.steps**2).astype(np.float32), *scratch)
+    _arrange(codes[:count], ids, (sketcher.steps**2).astype(np.float32), space.keys, space.strays)
     codes[count:], ids[count:] = codes[count - 1], ids[count - 1]
     boxes = np.empty((rows // LEAF, 2, WIDTH), np.uint8)
     _close_leaves(codes, boxes)

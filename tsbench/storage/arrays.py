@@ -8,10 +8,12 @@ import atexit
 import errno
 import hashlib
 import json
+import mmap
 import shutil
 import tempfile
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,6 +27,7 @@ from tsbench.storage.keys import digest
 
 _MANIFEST = "manifest.json"
 _PROBES, _PROBE_BYTES = 32, 4096
+_PRELOAD_STEP = 2**26  # bytes between two chances for Ctrl-C
 
 
 class NoRoom(TsbenchError):
@@ -37,10 +40,19 @@ class Entry:
     arrays: dict[str, np.ndarray]
     #: Whatever the builder returned, through JSON.
     facts: Any
+    maps: list[mmap.mmap]
 
     @property
     def size(self) -> int:
         return sum(array.nbytes for array in self.arrays.values())
+
+    def preload(self) -> None:
+        """Bring every page in now, in order. Queries would fetch them one by one, at many times the cost."""
+        for pages in self.maps:
+            with suppress(AttributeError, OSError):  # a hint that only Linux takes
+                pages.madvise(mmap.MADV_HUGEPAGE)
+            for start in range(0, len(pages), _PRELOAD_STEP):
+                np.frombuffer(pages, np.uint8)[start : start + _PRELOAD_STEP : mmap.PAGESIZE].max()
 
 
 class ArrayWriter:
@@ -70,16 +82,18 @@ def open_entry(folder: Path, version: object) -> Entry | None:
         manifest = json.loads((folder / _MANIFEST).read_bytes())
         if manifest.pop("digest") != digest(manifest) or digest(manifest["version"]) != digest(version):
             return None
-        arrays = {}
+        arrays, maps = {}, []
         for name, (dtype, row, seal) in manifest["arrays"].items():
             path = folder / f"{name}.bin"
             if _seal(path) != seal or np.dtype(dtype).kind not in "biuf":
                 return None
-            flat = np.memmap(path, dtype, "r") if seal[0] else np.frombuffer(b"", dtype)
-            arrays[name] = np.asarray(flat).reshape(-1, *row)
+            if seal[0]:  # an empty file cannot be mapped
+                with path.open("rb") as file:
+                    maps.append(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+            arrays[name] = np.frombuffer(maps[-1] if seal[0] else b"", dtype).reshape(-1, *row)
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return None
-    return Entry(folder, arrays, manifest["facts"])
+    return Entry(folder, arrays, manifest["facts"], maps)
 
 
 def cached_entry(
