@@ -170,11 +170,22 @@ def test_many_queries(ward, tmp_path):
     assert tsbench.find(values, [values[5:50], values[700:720]], top=1)["start"].tolist() == [5, 700]
 
 
+def test_a_query_without_a_name_searches_every_channel():
+    both = np.c_[walk(0), walk(1)]
+    assert tsbench.find(both, [both[5:50, 1], both[9:80, 0]], top=1)["start"].tolist() == [5, 9]
+
+
+@pytest.mark.parametrize("index", [False, True])
+def test_a_recording_that_is_all_query(index, caplog):
+    assert tsbench.find(walk(0, 50), "@2", length=45, index=index).empty
+    assert "no window to search but its own" in caplog.text
+
+
 def test_an_empty_result_states_the_nearest_distance(caplog):
     values, query = walk(0), walk(1, 50)
     table = tsbench.find(values, query, radius=0.01)
     assert table.empty
-    assert list(table) == COLUMNS
+    assert table.dtypes.equals(tsbench.find(values, query).dtypes)
     assert f"{profile(values, query).min():.4f}" in caplog.text
 
 
@@ -203,7 +214,7 @@ def test_each_channel_is_searched_at_its_own_rate(caplog):
     assert table[["record", "start"]].head(2).to_numpy().tolist() == [["r100", 700], ["r400", 2800]]
     assert table["distance"][2] == pytest.approx(table["distance"][3], rel=0.02)  # one stretch at two rates
     assert "Skipped 1 channels at other rates" in caplog.text
-    with pytest.raises(UsageError, match="One index needs one sampling rate"):
+    with pytest.raises(UsageError, match="differ in sampling rate"):
         tsbench.build_index(mixed, 200)
 
 
@@ -272,6 +283,7 @@ def test_monte_carlo_gives_a_broader_sample():
         ("a:II@90", {"exclusion": -1}, "exclusion must be"),
         ("a:II@90", {"method": "exakt"}, "Did you mean 'exact'"),
         ("a:II@90", {"method": "mc", "m": 0}, "m must be"),
+        ("a:II@90", {"method": "mc", "index": False}, "needs an index"),
         ([], {}, "no query"),
         (["a:II@90", "beat.csv"], {}, "one query file"),
         ([1.0, 2.0, 3.0], {}, "has 3 samples"),

@@ -62,6 +62,8 @@ def find(
     request = Request(top, radius, exclusion, include_self, str(method).lower(), m, sigma, seed, jobs)
     if request.method not in METHODS:
         raise unknown_name("method", request.method, METHODS)
+    if index is False and request.method != "exact":
+        raise UsageError(f"The method {request.method} needs an index. Leave out --no-index.")
     for what, extent in (("length", length), ("exclusion", exclusion)):  # a typing slip should cost no wait
         to_samples(extent or 0, 1, what)
     places = _places(query)

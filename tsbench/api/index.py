@@ -2,11 +2,9 @@
 
 from typing import Any
 
-import numpy as np
-
 from tsbench.datasets.recordings import load_signals
-from tsbench.errors import UsageError, unknown_name
-from tsbench.retrieval.channels import Names, choose_channels
+from tsbench.errors import unknown_name
+from tsbench.retrieval.channels import Names, choose_channels, shared_rate
 from tsbench.retrieval.exact import open_exact
 from tsbench.retrieval.index import PAPER_RADIUS, Index
 from tsbench.retrieval.queries import Extent, to_samples
@@ -38,16 +36,8 @@ def build_index(
     check_length(max(2, to_samples(length, 1e-9, "length")))  # before any time goes into reading
     store = open_store(load_signals(signals, seed=seed))
     chosen = choose_channels(store, channels, records)
-    rates = np.unique(store.rates[chosen])
-    fs = float(rates[0])
-    count = to_samples(length, fs, "length")
-    if len(rates) > 1 and not count * (rates[-1] / fs - 1) < 0.5:
-        listed = ", ".join("unknown" if np.isnan(rate) else f"{rate:g} Hz" for rate in rates[:6])
-        raise UsageError(
-            f"One index needs one sampling rate, and the channels of {store.name} have several: {listed}. "
-            "Choose some with `channels` or `records`, or call tsbench.find, which resamples the query."
-        )
-    windows = store.windows(count, chosen)
+    fs = shared_rate(store, chosen)
+    windows = store.windows(to_samples(length, fs, "length"), chosen)
     if kind == "exact":
         searcher: object = open_exact(store, windows, jobs)
     else:

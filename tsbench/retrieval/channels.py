@@ -29,6 +29,18 @@ def choose_channels(store: Store, channels: Names = None, records: Names = None)
     return np.flatnonzero(chosen)
 
 
+def shared_rate(store: Store, channels: np.ndarray) -> float:
+    """The sampling rate of these channels, or NaN if none has one. It is an error if they differ."""
+    rates = np.unique(store.rates[channels])
+    if len(rates) > 1 and not np.allclose(rates, rates[0], rtol=1e-4):
+        listed = ", ".join("unknown" if np.isnan(rate) else f"{rate:g} Hz" for rate in rates[:6])
+        raise UsageError(
+            f"The channels of {store.name} differ in sampling rate ({listed}), so no index can hold them. "
+            "Choose channels of one rate, give a missing rate, or use `find`, which resamples the query."
+        )
+    return float(rates[0])
+
+
 def _listed(names: Names) -> list[str]:
     if names is None:
         return []

@@ -27,7 +27,8 @@ from tsbench.search.windows import MAX_SAMPLES, Windows
 
 #: The search paper's R, which its methods use when given none.
 PAPER_RADIUS = 3.0
-COLUMNS = pd.Index(["record", "channel", "start", "time_s", "distance", "label", "labels"])
+COLUMNS = ("record", "channel", "start", "time_s", "distance", "label", "labels")
+_TEXT = ("record", "channel", "label", "labels")
 
 
 @dataclass(frozen=True)
@@ -129,16 +130,21 @@ class Index:
         store, (ids, distances) = self.store, hits
         channels = store.channel_of(ids)
         starts = ids - store.offsets[channels]
+        # The beats are searched in the order of the ids, which on many hits is several times as fast.
+        order, places = np.argsort(ids), np.empty(len(ids), np.int64)
+        places[order] = np.arange(len(ids))
+        ascending = ids[order]
+        labels = [labels_at(store, ascending, anchor, self.length), labels_in(store, ascending, self.length)]
         columns = (
             store.records[channels],
             store.names[channels],
             starts,
             starts / store.rates[channels],
             distances,
-            labels_at(store, ids, anchor, self.length),
-            labels_in(store, ids, self.length),
+            *(column[places] for column in labels),
         )
-        return pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)), copy=False)
+        table = pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)), copy=False)
+        return table if len(ids) else table.astype(dict.fromkeys(_TEXT, str))
 
     def _answer(
         self,

@@ -29,7 +29,7 @@ def labels_at(store: Store, ids: np.ndarray, anchor: int, length: int) -> np.nda
         for places in (store.beats[side] for side in sides)
     ]
     nearest = np.where(gaps[0] <= gaps[1], *sides)
-    return np.where(np.minimum(*gaps) <= length, store.symbols[store.beat_codes[nearest]], "")
+    return np.where(np.minimum(*gaps) <= length, store.beat_symbols[nearest], "")
 
 
 def labels_in(store: Store, ids: np.ndarray, length: int) -> np.ndarray:
@@ -37,5 +37,6 @@ def labels_in(store: Store, ids: np.ndarray, length: int) -> np.ndarray:
     first, stop = np.searchsorted(store.beats, ids), np.searchsorted(store.beats, ids + length)
     # Both ends only ever grow with the id, so their sum tells the sets of beats apart.
     _, examples, which = np.unique(first + stop, return_index=True, return_inverse=True)
-    texts = [" ".join(store.symbols[store.beat_codes[first[i] : stop[i]]]) for i in examples.tolist()]
+    spans = zip(first[examples].tolist(), stop[examples].tolist(), strict=True)
+    texts = [" ".join(store.beat_symbols[low:high].tolist()) for low, high in spans]
     return np.array(texts, object)[which]

@@ -80,8 +80,9 @@ def query_from_values(
 
 
 def query_from_channel(source: Channel, name: str, length: int) -> Query:
-    """The first samples of a channel that was read as a query."""
-    query = query_from_values(source.values[:length], source.fs, name, source.name)
+    """The first samples of a channel that was read as a query. A column's number names no channel."""
+    channel = None if source.name.isdigit() else source.name
+    query = query_from_values(source.values[:length], source.fs, name, channel)
     return query if source.beats is None else replace(query, anchor=central_beat(source.beats[0], 0, length))
 
 

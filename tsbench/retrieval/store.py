@@ -20,6 +20,7 @@ from tsbench.storage.keys import digest
 from tsbench.storage.places import cache_folder
 
 FORMAT = 1
+_CHUNK = 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,10 @@ class Store:
         longest = np.zeros(len(self.sizes), np.int64)
         np.maximum.at(longest, self.channel_of(self.runs[:, 0]), self.runs[:, 1] - self.runs[:, 0])
         return longest
+
+    @cached_property
+    def beat_symbols(self) -> np.ndarray:
+        return self.symbols[self.beat_codes]
 
     def channel_of(self, ids: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.offsets, ids, side="right") - 1
@@ -140,17 +145,20 @@ def open_store(signals: Signals) -> Store:
 def _decode(signals: Signals, writer: ArrayWriter) -> dict[str, list[str]]:
     records, names, rates, offsets = [], [], [], [0]
     runs, beats, symbols = [], [np.empty(0, np.int64)], [np.empty(0, str)]
-    dtype = None
+    dtype: type = np.float32
+    writer.write("samples", np.empty(0, dtype))
     with progress(f"Reading {signals.name}", len(signals.records), "record") as bar:
         for record in signals.records:
             for channel in signals.read(record):
-                values = clean(channel.values, f"{record}:{channel.name}")
+                values = channel.values
                 if offsets[-1] + len(values) > MAX_SAMPLES:
                     raise DataError(f"{signals.name} has over {MAX_SAMPLES:,} samples. Search it in parts.")
-                if dtype == np.float32 and values.dtype == np.float64:
+                if dtype is np.float32 and values.dtype != np.float32:
+                    dtype = np.float64
                     _widen(writer)
-                dtype = values.dtype if dtype is None else np.promote_types(dtype, values.dtype)
-                writer.write("samples", values.astype(dtype, copy=False))
+                for start in range(0, len(values), _CHUNK):
+                    chunk = clean(values[start : start + _CHUNK], f"{record}:{channel.name}")
+                    writer.write("samples", chunk.astype(dtype, copy=False))
                 runs.append(valid_runs(values, signals.segment) + offsets[-1])
                 if channel.beats is not None:
                     places, marks = map(np.asarray, channel.beats)
@@ -176,7 +184,8 @@ def _decode(signals: Signals, writer: ArrayWriter) -> dict[str, list[str]]:
 def _widen(writer: ArrayWriter) -> None:
     """Samples stay in float32 only while every channel comes so."""
     narrow = (writer.folder / "samples.bin").replace(writer.folder / "narrow")
+    writer.write("samples", np.empty(0))
     with narrow.open("rb") as file:
-        while len(part := np.fromfile(file, np.float32, 2**22)):
+        while len(part := np.fromfile(file, np.float32, _CHUNK)):
             writer.write("samples", part.astype(np.float64))
     narrow.unlink()

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from tsbench.compiled.kernel import REORDER, helper, kernel
-from tsbench.compiled.streaming import CACHE_LINE, aligned, convert, lane_bits
+from tsbench.compiled.streaming import CACHE_LINE, aligned, convert, lane_bits, prefetch
 from tsbench.compiled.threads import thread_map
 from tsbench.compiled.vector import fill, load, store, transpose
 from tsbench.search.distance import Hits, difference, measure, measure_cost
@@ -29,7 +29,7 @@ from tsbench.search.windows import Windows
 
 _TASK_SAMPLES = 2**21
 #: Nanoseconds of one core for each sample of a block. Only its ratio to other costs matters.
-_SAMPLE_COST = 1.0
+_SAMPLE_COST = 0.8
 #: A job that `measure` alone finishes within this many nanoseconds is not worth loading the FFT for.
 _SMALL_JOB = 1e7
 _SQUARE = LANES * LANES
@@ -53,9 +53,10 @@ class Scan:
     @cached_property
     def cost(self) -> float:
         """Roughly, the nanoseconds of one core that a search takes before it measures its hits."""
-        blocks, loose = self._plan
-        n = self.windows.length
-        return len(blocks) * block_size(n) * _SAMPLE_COST + loose.count * measure_cost(n)
+        n, counts = self.windows.length, self.windows.spans[:, 1] - self.windows.spans[:, 0]
+        by_blocks = np.ceil(counts / (block_size(n) - n + 1)) * block_size(n) * _SAMPLE_COST
+        small = self.windows.count * measure_cost(n) <= _SMALL_JOB
+        return float(np.minimum(np.inf if small else by_blocks, counts * measure_cost(n)).sum())
 
     @cached_property
     def _plan(self) -> tuple[np.ndarray, Windows]:
@@ -78,9 +79,9 @@ class Scan:
             # Two samples from all over the recordings find a radius that few windows meet.
             stride = max(1, windows.count // (100 * min(selection.count, 1000)))
             selection.tighten(measure(windows, windows.ids(np.arange(0, windows.count, stride)), query))
-            sample = passing(blocks[:: max(64, len(blocks) // 512)].copy()) if len(blocks) > 512 else []
-            if 0 < len(sample) * measure_cost(n) < self.cost / 4:
-                selection.tighten(measure(windows, np.asarray(sample), query, selection.radius))
+            sample = passing(blocks[:: max(64, len(blocks) // 512)].copy())
+            if len(sample) * measure_cost(n) < self.cost / 4:
+                selection.tighten(measure(windows, sample, query, selection.radius))
 
         def work(task: np.ndarray | Windows) -> None:
             ids = task.ids(np.arange(task.count)) if isinstance(task, Windows) else passing(task)
@@ -126,15 +127,26 @@ def _standardise(values: np.ndarray, line: np.ndarray) -> None:
 
 @helper(fastmath={"contract"})
 def _test(
-    rows: np.ndarray, products: np.ndarray, n: int, least: float, slack: float, passed: np.ndarray
+    rows: np.ndarray,
+    products: np.ndarray,
+    n: int,
+    least: float,
+    slack: float,
+    passed: np.ndarray,
+    coming: np.ndarray,
 ) -> None:
-    """Set bit b of `passed[t]` if window t of block b may correlate with the query by `least` or more."""
+    """Set bit b of `passed[t]` if window t of block b may correlate with the query by `least` or more.
+
+    Meanwhile the `coming` samples travel from memory, which would otherwise stand idle.
+    """
     total = squares = fill(0.0, BLOCKS)
     for t in range(n - 1):
         entering = convert(load(rows, t * BLOCKS, BLOCKS), np.float64)
         total, squares = total + entering, squares + entering * entering
     share, bar = 1 / n, least * abs(least)
     for t in range(len(passed)):
+        for line in range(0, BLOCKS, CACHE_LINE // 8):
+            prefetch(coming, t * BLOCKS + line)
         entering = convert(load(rows, (t + n - 1) * BLOCKS, BLOCKS), np.float64)
         total, squares = total + entering, squares + entering * entering
         product = load(products, t * BLOCKS, BLOCKS) + slack
@@ -179,7 +191,7 @@ def _filter(
                 for row in range(LANES):
                     store(rows, (t + row) * BLOCKS + half * LANES, load(square, row * LANES, LANES))
         correlate(rows, work, spectrum, twiddles)
-        _test(rows, work, n, least, slack, passed)
+        _test(rows, work, n, least, slack, passed, samples[blocks[min(first + BLOCKS, len(blocks) - 1), 0] :])
         marked = 0
         for t in range(len(passed)):
             places[marked] = t

@@ -52,7 +52,7 @@ class Sketcher:
 
     @cached_property
     def slack(self) -> float:
-        """Half a step on every axis, and float32's rounding: at most 4e-6 √n on an axis, 1.2e-3 √n on the last."""
+        """Half a step on every axis, and float32's rounding: 4e-6 √n on each, 1.2e-3 √n on the last."""
         return float(np.linalg.norm(self.steps) / 2 + 2e-3 * np.sqrt(self.edges[-1]))
 
     def locate(self, query: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ import errno
 import hashlib
 import json
 import mmap
+import os
 import shutil
 import tempfile
 import threading
@@ -49,7 +50,8 @@ class Entry:
     def preload(self) -> None:
         """Bring every page in now, in order. Queries would fetch them one by one, at many times the cost."""
         for pages in self.maps:
-            with suppress(AttributeError, OSError):  # a hint that only Linux takes
+            with suppress(AttributeError, OSError):  # hints that not every system takes
+                pages.madvise(mmap.MADV_NORMAL)
                 pages.madvise(mmap.MADV_HUGEPAGE)
             for start in range(0, len(pages), _PRELOAD_STEP):
                 np.frombuffer(pages, np.uint8)[start : start + _PRELOAD_STEP : mmap.PAGESIZE].max()
@@ -117,9 +119,14 @@ def cached_entry(
         manifest = {"version": version, "arrays": arrays, "facts": facts}
         (partial / _MANIFEST).write_text(json.dumps(manifest | {"digest": digest(manifest)}))
 
+    def opened(built: Path) -> Entry:
+        if entry := open_entry(built, version):
+            return entry
+        raise TsbenchError(f"{what} was removed from {built} as soon as it was built. Try again.")
+
     if entry := open_entry(folder, version):
         return entry
-    if folder.exists():
+    if os.path.lexists(folder):
         log.info(f"{what} in the cache is damaged or out of date. Building it again.")
     try:
         ensure_folder(folder, lambda found: open_entry(found, version) is not None, fill)
@@ -133,11 +140,13 @@ def cached_entry(
             raise
         log.warning(f"Cannot write to {folder.parent}. {what} will last for this run only.")
         folder = Path(tempfile.mkdtemp(prefix="tsbench-"))
-        atexit.register(shutil.rmtree, folder, ignore_errors=True)
-        fill(folder)
-    if entry := open_entry(folder, version):
-        return entry
-    raise TsbenchError(f"{what} was removed from {folder} as soon as it was built. Try again.")
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)  # Windows keeps files while mapped
+        try:
+            fill(folder)
+            return opened(folder)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+    return opened(folder)
 
 
 def in_bytes(size: float) -> str:

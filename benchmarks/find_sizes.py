@@ -1,0 +1,145 @@
+"""How exact search fares from tiny inputs to huge ones, and how near it runs to the machine's limit."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from find_baseline import empty_cache, mean_seconds, measure_build, peak_memory, random_queries
+from harness import markdown, timed
+
+import tsbench
+from tsbench.compiled.threads import core_count, thread_map
+from tsbench.retrieval.store import open_store
+from tsbench.search.distance import normalise
+from tsbench.search.scan import Scan
+from tsbench.search.tree_build import DEPTH
+
+LENGTH = 512
+
+
+def write_pulses(path: Path, size: int, seed: int) -> None:
+    """A recording of noisy pulses whose rate, width and height all wander. Text if `path` ends in .csv."""
+    rng = np.random.default_rng(seed)
+
+    def wander(low: float, high: float) -> np.ndarray:
+        knots = rng.uniform(low, high, size // 400 + 2)
+        return np.interp(np.arange(size) / 400, np.arange(len(knots)), knots).astype(np.float32)
+
+    phase = (wander(1 / 360, 1 / 220).cumsum(dtype=np.float64) % 1).astype(np.float32)
+    values = np.exp(-(((phase - 0.3) / wander(0.02, 0.05)) ** 2))
+    values += wander(0.1, 0.4) * np.exp(-(((phase - 0.6) / 0.1) ** 2)) + wander(-0.1, 0.1)
+    values += 0.01 * rng.standard_normal(size, np.float32)
+    if path.suffix == ".csv":
+        np.savetxt(path, values, fmt="%.4f")
+    else:
+        np.save(path, values)
+
+
+def scale(millions: tuple[int, ...] = (25, 250), record: int = 5_000_000) -> str:
+    rows = []
+    for size in millions:
+        with empty_cache() as cache:
+            (folder := cache / "recordings").mkdir()
+            paths = [folder / f"{number:03}.npy" for number in range(size * 10**6 // record)]
+            thread_map(lambda path: write_pulses(path, record + LENGTH - 1, int(path.stem)), paths)
+            rows.append(_at_scale(str(folder)))
+    return f"Generated recordings, n = {LENGTH}\n\n{markdown(rows)}"
+
+
+def _at_scale(source: str) -> dict[str, object]:
+    build = measure_build(source, LENGTH)
+    with peak_memory() as peaks:
+        index = tsbench.build_index(source, LENGTH)
+        queries = random_queries(index.windows)
+        within = mean_seconds(lambda query: index.within(query, 3.0), queries)
+        top = mean_seconds(lambda query: index.top(query, 10), queries)
+        scan = mean_seconds(lambda query: tsbench.find(source, query, radius=3.0, index=False), queries[:6])
+    return {
+        "Windows": f"{len(index):,}",
+        "Read (s)": build.reading,
+        "Index (s)": build.indexing,
+        "`within` (ms)": 1e3 * within,
+        "Hits": float(np.mean([len(index.within(query, 3.0)) for query in queries[1:]])),
+        "`top` (ms)": 1e3 * top,
+        "Scan (ms)": 1e3 * scan,
+        "Peak allocated (GB)": max(build.allocated, peaks[1]) / 1e9,
+    }
+
+
+def command_seconds(*arguments: object, **environment: str) -> float:
+    command = [sys.executable, "-m", "tsbench", "find", *map(str, arguments)]
+    start = time.perf_counter()
+    subprocess.run(command, env=os.environ | environment, check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+def commands() -> str:
+    """The whole command. Its very first run has neither compiled kernels nor a copy of the recordings."""
+    rows = []
+    with empty_cache() as cache:
+        (cache / "short").mkdir()
+        for number in range(2000):
+            write_pulses(cache / "short" / f"{number:04}.csv", 3600, number)
+        write_pulses(cache / "tiny.csv", 3600, 0)
+        write_pulses(cache / "day.npy", 24 * 3600 * 360, 0)
+        inputs = [
+            ("10 s in a CSV file", "tiny.csv", "@1000"),
+            ("24 h in a .npy file (31 million samples)", "day.npy", "@1000"),
+            ("2,000 CSV files of 10 s", "short", "0000@1000"),
+        ]
+        for number, (name, source, place) in enumerate(inputs):
+            arguments = ("--data", cache / source, "--query", place, "--length", 216, "--out", cache / "out")
+            kernels = {"TSBENCH_KERNELS": str(cache / f"kernels-{number}")}
+            rows.append(
+                {
+                    "Recordings at 360 Hz": name,
+                    "Very first run (s)": command_seconds(
+                        *arguments, TSBENCH_CACHE=str(cache / "first"), **kernels
+                    ),
+                    "New recordings (s)": command_seconds(*arguments, **kernels),
+                    "Again (s)": command_seconds(*arguments, **kernels),
+                    "With `--no-plot` (s)": command_seconds(*arguments, "--no-plot", **kernels),
+                }
+            )
+    return f"The whole `find` command, top 10\n\n{markdown(rows)}"
+
+
+def limits() -> str:
+    """Both kernels stream memory, so their limit is a pass that only reads. All cores take part."""
+    with empty_cache():
+        index = tsbench.build_index("ecg", LENGTH)
+        samples, tree = open_store(tsbench.load_signals("ecg")).samples, index.searcher.tree
+        query = normalise(random_queries(index.windows)[0])
+        point, scan = tree.sketcher.locate(query), Scan(index.windows)
+
+        def rate(work: object, size: int) -> float:
+            return size / timed(work, budget=1)[0] / 1e9  # type: ignore[arg-type]
+
+        def reading(array: np.ndarray) -> float:
+            parts = np.array_split(array.reshape(-1).view(np.uint64), 16 * core_count())
+            return rate(lambda: thread_map(np.max, parts), array.nbytes)
+
+        leaves = tree.levels[DEPTH]
+        some = np.sort(np.random.default_rng(0).choice(len(leaves), len(leaves) // 4, replace=False))
+        shares = np.array_split(some, 32 * core_count())
+        opened = rate(
+            lambda: thread_map(lambda share: tree.descend(point, 3, share, DEPTH, DEPTH + 1), shares),
+            len(some) * leaves[0].nbytes,
+        )
+        speeds = [
+            ("Scan, over the samples", rate(lambda: scan.within(query, 3), samples.nbytes), reading(samples)),
+            ("Index, over a random quarter of its leaves", opened, reading(leaves)),
+        ]
+    rows = [
+        {
+            "Kernel": name,
+            "GB/s": speed,
+            "Reading alone, in order (GB/s)": most,
+            "Share": f"{speed / most:.0%}",
+        }
+        for name, speed, most in speeds
+    ]
+    return f"The kernels against memory bandwidth, on ecg\n\n{markdown(rows)}"
