@@ -33,7 +33,8 @@ _POINT_NUMBER = re.compile(r"[+\-−]?[\d,]*\.\d+([eE][+-]?\d+)?")
 _SOME_NUMBER = re.compile(r"(?<!\w)\d")
 _RULE = re.compile(r"[-=,;|\s]+")
 _WHEN = re.compile(r"\d:\d\d|\d[-/.]\d+[-/.]\d|\d{4}-\d\d")
-_THOUSANDS = re.compile(r"[+\-−]?[1-9]\d{0,2},\d{3}")
+_THOUSANDS = re.compile(r"[+\-−]?[1-9]\d{0,2}[,.]\d{3}")
+_HUNDREDS = re.compile(r"[+\-−]?[1-9]\d\d")
 _DIGITS_COMMA_DIGITS = re.compile(r"([+-]?\d+)(?:,(\d+)([eE][+-]?\d+)?)?")
 _SWAP_MARKS = str.maketrans(",.", ".,")
 #: How many lines may stand above the data.
@@ -101,10 +102,10 @@ def detect_layout(source: str, lines: list[Line]) -> Layout:
     probes = later[:: -(-len(later) // 7)]
     layout = Layout(_separator(probes))
     if layout.separator == "," and _one_column_of_decimal_commas(source, filled, later):
-        layout = Layout(";", decimal_comma=True)
-    elif layout.separator != "," or any('"' in text for text in later):
+        layout = Layout(";")
+    if layout.separator != "," or any('"' in text for text in later):
         layout = replace(layout, decimal_comma=_has_decimal_commas(source, layout, filled, later))
-    body = _Body(layout, [_trimmed(layout.split(text)) for text in probes])
+    body = _Body(layout, probes, later)
     start = _first_data_line(source, body, filled)
     above = [(number, text) for number, text in lines if number < start and not is_bare(text)]
     names, units = _header(source, body, above, start)
@@ -136,12 +137,9 @@ def _separator(probes: list[str]) -> str | None:
     # Tabs and semicolons seldom occur by chance, but commas and spaces do.
     text = "".join(probes)
     for separator in "\t;|":
-        if separator in text and not re.search(
-            rf"[,;]{re.escape(separator)}\S|\d +-?\d+\.\d+ +-?\d", text[:300]
-        ):
-            splits, _ = score(separator)
-            if splits:
-                return separator
+        mixed = re.search(rf"[,;]{re.escape(separator)}\S|\d +-?\d+\.\d+ +-?\d", text[:300])
+        if separator in text and not mixed and score(separator)[0]:
+            return separator
     scores = {separator: score(separator) for separator in (",", ";", None) if (separator or "") in text}
     best = max(scores, key=scores.__getitem__)
     # A single column is split by something that it lacks, so that a name with spaces stays whole.
@@ -154,7 +152,7 @@ def _one_column_of_decimal_commas(source: str, filled: list[Line], later: list[s
         return False
     matches = [(n, match) for n, text in filled if (match := _DIGITS_COMMA_DIGITS.fullmatch(text.strip()))]
     above = [text for number, text in filled if number < matches[0][0]]
-    if above and "," in above[-1]:
+    if above and "," in above[-1] and not any(match[1] == "-0" for _, match in matches):
         return False
     pairs = [match for _, match in matches if match[2]]
     if any(match[1] == "-0" or match[3] or re.match(r"0\d", match[2]) for match in pairs):
@@ -173,28 +171,34 @@ def _one_column_of_decimal_commas(source: str, filled: list[Line], later: list[s
 
 
 def _has_decimal_commas(source: str, layout: Layout, filled: list[Line], later: list[str]) -> bool:
-    marked = [(number, text) for number, text in filled if "," in text]
-    cells = [(number, cell.strip()) for number, text in marked[-50:] for cell in layout.split(text)[:200]]
-    commas = [(number, cell) for number, cell in cells if _COMMA_NUMBER.fullmatch(cell)]
-    if not commas:
-        return False
-    points = sum(bool(_POINT_NUMBER.fullmatch(c.strip())) for t in later[-50:] for c in layout.split(t)[:200])
-    if points > len(commas):
-        return False
-    if layout.separator != ";" and all(_THOUSANDS.fullmatch(cell) for _, cell in commas):
-        number, cell = commas[0]
+    def cells(mark: str, pattern: re.Pattern[str]) -> list[tuple[int, str]]:
+        marked = [(number, text) for number, text in filled if mark in text][-50:]
+        every = ((number, cell.strip()) for number, text in marked for cell in layout.split(text)[:200])
+        return [(number, cell) for number, cell in every if pattern.fullmatch(cell)]
+
+    # Semicolons come from places where the comma marks decimals, and the point thousands.
+    semicolons = layout.separator == ";" and ";" in later[-1]
+    commas = cells(",", _COMMA_NUMBER)
+    points = cells(".", _POINT_NUMBER) if commas or semicolons else []
+    suspects = [] if semicolons else commas
+    if semicolons and not commas and cells(";", _HUNDREDS):
+        suspects = points
+    if suspects and not (commas and points) and all(_THOUSANDS.fullmatch(cell) for _, cell in suspects):
+        number, cell = suspects[0]
         raise DataError(
-            f"{source}, line {number}: the comma in {cell!r} may mark decimals or thousands. "
-            "Save the numbers with decimal points and no thousands marks."
+            f"{source}, line {number}: the mark in {cell!r} may stand for decimals or thousands. "
+            "Save the file with commas between cells, decimal points and no thousands marks."
         )
-    return True
+    return len(commas) >= max(1, len(points))
 
 
 class _Body:
     """What the rows of data look like, judged from a few of them."""
 
-    def __init__(self, layout: Layout, rows: list[list[str]]) -> None:
+    def __init__(self, layout: Layout, probes: list[str], later: list[str]) -> None:
         self.layout = layout
+        self.starts = Counter(cell.strip() for text in later for cell in layout.split(text[:80])[:1])
+        rows = [_trimmed(layout.split(text)) for text in probes]
         words = [[j for j, cell in enumerate(row) if layout.number(cell) is None] for row in rows]
         # In a very short file, the header is among the rows. It has more text than the last row.
         data = [i for i, row in enumerate(rows) if len(words[i]) <= max(len(words[-1]), len(row) // 4)]
@@ -208,17 +212,18 @@ class _Body:
         number = self.layout.number
         words = [j for j, cell in enumerate(cells) if number(cell) is None and _is_wording(cell)]
         numbers = [cell for cell in cells if (value := number(cell)) is not None and not math.isnan(value)]
-        if not words:
+        timed = bool(_WHEN.search(self.rows[-1][0]))
+        if not words or (numbers and cells[0] and words[0] != 0):
+            return False
+        if 0 in self.text_columns and self.starts[cells[0]] > 1:
+            return False  # it starts with a label that rows of data have
+        if timed and _WHEN.search(cells[0]) and len(cells) == self.width:
             return False
         if not numbers:
             return len(cells) < self.width or any(j not in self.text_columns for j in words)
         misplaced = sum(j not in self.text_columns for j in words)
         if words == [0] and len(cells) == 2:  # a setting, such as "Rate,360", unless the data looks like it
-            return (
-                self.width > 4
-                or misplaced > 0
-                or bool(_WHEN.search(self.rows[-1][0]) and not _WHEN.search(cells[0]))
-            )
+            return self.width > 4 or misplaced > 0 or timed
         return misplaced >= len(numbers)
 
 
@@ -233,7 +238,7 @@ def _first_data_line(source: str, body: _Body, filled: list[Line]) -> int:
     for i, (number, text) in enumerate(filled[:_PREAMBLE]):
         cells = _trimmed(body.layout.split(text))
         if body.is_heading(cells):
-            # One word after a line of numbers is a damaged row, unless that line is a lone setting.
+            # A lone word under a short row of numbers is damage. A full header makes that row a title.
             if first is not None and len(cells) < min(2, body.width):
                 break
             first = None
@@ -258,6 +263,7 @@ def _is_numbered_header(source: str, line: int, cells: list[str], body: _Body, b
     values = [number(cell) or 0 for cell in rest]
     first = f"{values[0]:g}" if rest and (words or rest[0].isdigit()) else ""
     counting = first in ("0", "1") and all(b - a == 1 for a, b in pairwise(values))
+    counting = counting and (0 in words or len(rest) > len(words))
     known = any(w and p.fullmatch(w) for w in words.values() for p in (LABEL_NAME, ID_NAME, TIME_NAME))
     scale = bool(words) and _is_monotonic(values)
     if not below or len(cells) < max(2, body.width - 1) or not (counting or known or scale):

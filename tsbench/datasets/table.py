@@ -154,7 +154,8 @@ def read_cells(file: File, annotation: str) -> tuple[Layout, list[tuple[int, lis
     """
     with open_blocks(file) as blocks:
         lines = [line for first, texts in blocks for line in enumerate(texts, first)]
-    bare = [(number, re.sub(rf"(?<=\d)(?:{annotation})", "", text)) for number, text in lines[:_HEAD]]
+    annotated = re.compile(rf'((?:^|[,;\t|"])\s*[\d.,]*\d|\s\d*[.,]\d+)(?:{annotation})+')
+    bare = [(number, annotated.sub(r"\1", text)) for number, text in lines[:_HEAD]]
     layout = detect_layout(str(file), bare)
     rows = [
         (number, layout.split(text)) for number, text in lines[layout.start - 1 :] if not is_ignored(text)

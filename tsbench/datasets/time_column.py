@@ -59,11 +59,9 @@ def _words(name: str) -> list[str]:
 
 
 def _is_named_time(name: str) -> bool:
-    return bool(TIME_NAME.fullmatch(" ".join(_words(name)))) or any(
-        TIME_NAME.fullmatch(" ".join(words[:-1])) and words[-1] in _SECONDS
-        for words in [_words(name)]
-        if words
-    )
+    words = _words(name)
+    without_unit = words[:-1] if len(words) > 1 and words[-1] in _SECONDS else words
+    return bool(TIME_NAME.fullmatch(" ".join(without_unit)))
 
 
 def _is_named_axis(name: str) -> bool:
@@ -74,7 +72,9 @@ def _axis(table: Table, j: int, alone: bool) -> Axis | None:
     name = table.names[j] if table.names else ""
     if table.is_text(j):
         seconds = _parse_times(table.text[j])
-        return None if seconds is None else Axis(j, seconds, 1.0, is_time=True)
+        # 10:05 may be hours and minutes, or minutes and seconds.
+        vague = all(re.fullmatch(r"\d+:\d\d", cell) for cell in table.text[j][:9].tolist())
+        return None if seconds is None else Axis(j, seconds, None if vague else 1.0, is_time=True)
     ticks = table.values[:, j]
     known = ticks[~np.isnan(ticks)]
     rising = len(known) > 1 and known[-1] > known[0] and bool((known[1:] >= known[:-1]).all())
@@ -158,11 +158,8 @@ def _date_seconds(cells: np.ndarray) -> np.ndarray:
 
 def _clock_seconds(cells: list[str]) -> np.ndarray:
     hours = [cell if cell.count(":") == 2 else "0:" + cell for cell in cells]
-    seconds = np.loadtxt("\n".join(hours).replace(",", ".").split("\n"), delimiter=":", ndmin=2) @ [
-        3600,
-        60,
-        1,
-    ]
+    parts = np.loadtxt("\n".join(hours).replace(",", ".").split("\n"), delimiter=":", ndmin=2)
+    seconds = parts @ [3600, 60, 1]
     midnights = np.cumsum(np.diff(seconds, prepend=seconds[0]) < -_DAY / 2)
     return seconds + _DAY * midnights
 
