@@ -4,7 +4,7 @@
     python tests/check_install.py git       # the last commit, with the newest versions that pip finds
     python tests/check_install.py oldest    # the wheel, with every dependency at its lower bound
 
-Anything after the mode goes to pytest, which then runs in that environment: `oldest -n auto` tests all.
+Anything after wheel or oldest goes to pytest, which runs in that environment: `oldest -n auto` tests all.
 This needs a package index, so it is not part of the test suite.
 """
 
@@ -39,7 +39,7 @@ def install(mode, scratch, extras):
     scripts = scratch / "env" / ("Scripts" if os.name == "nt" else "bin")
     pip = (scripts / "python", "-m", "pip", "--quiet")
     if mode == "git":
-        run(*pip, "install", "--no-compile", f"tsbench{extras} @ git+{ROOT.as_uri()}")
+        run(*pip, "install", "--no-compile", f"git+{ROOT.as_uri()}")
         return scripts
     constraints = ROOT / "requirements.lock"
     if mode == "oldest":
@@ -84,6 +84,8 @@ def main():
     parser.add_argument("mode", choices=["wheel", "git", "oldest"])
     parser.add_argument("pytest", nargs=argparse.REMAINDER)
     arguments = parser.parse_args()
+    if arguments.pytest and arguments.mode == "git":
+        parser.error("pytest runs with the wheel and oldest modes only")
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         scripts = install(arguments.mode, scratch, "[dev]" if arguments.pytest else "")
