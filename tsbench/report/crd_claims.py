@@ -131,7 +131,7 @@ def _accelerations(savings: pd.DataFrame) -> Claim:
         "Early abandoning, the lower bound (LB) and the secondary one (SLB) save work for ECRD.",
         "Argued, not measured.",
         measured,
-        "In the paper's order each spares at least 1% of pairs, and no neighbour changes.",
+        "In the paper's order, each spares at least 1% of pairs on average, and no neighbour changes.",
         holds,
     )
 

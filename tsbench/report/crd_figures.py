@@ -13,7 +13,7 @@ from tsbench.report.crd_versions import DESCRIBED, IN_TABLE_5, LEAKED, NAMES, PR
 _GREY = "0.45"
 _HEADINGS = {
     PRINTED: "As printed",
-    LEAKED: "With the class label discretised",
+    LEAKED: "With the class label in the series",
     DESCRIBED: "As the method is described",
 }
 
@@ -28,7 +28,7 @@ def draw_finding(found: Versions, canvas: Figure) -> None:
         for method, marker, color in zip(IN_TABLE_5, MARKERS, (COLORS[0], COLORS[4]), strict=False):
             x, y = found.rates[PRINTED][method][same], found.rates[version][method][same]
             axes.plot(x, y, marker, color=color, markersize=4, alpha=0.8, mew=0, label=NAMES[method])
-        axes.set(xlim=(-0.015, top), ylim=(-0.015, top), aspect="equal")
+        axes.set(xlim=(-0.015, top), ylim=(-0.015, top))
         axes.set(xlabel="Error rate printed in the paper", ylabel="Error rate recomputed")
         _head(
             axes,
@@ -37,6 +37,9 @@ def draw_finding(found: Versions, canvas: Figure) -> None:
         )
         axes.legend(loc="lower right", handletextpad=0)
     _draw_records(bars, found)
+    question = "What gives the error rates printed for the compression rate distance (CRD)?"
+    canvas.suptitle(question, fontsize=13)
+    canvas.set_layout_engine("constrained", h_pad=0.1, wspace=0.04)
 
 
 def _head(axes: Axes, heading: str, detail: str) -> None:
@@ -73,7 +76,7 @@ def draw_scatters(found: Versions, method: str, canvas: Figure) -> None:
     for row, version in zip(canvas.subplots(len(shown), 4), shown, strict=True):
         accuracy = (1 - found.rates[version]).rename(columns=NAMES)
         for axes, baseline in zip(row, ("cid", "ed", "dtw_r", "dtw"), strict=True):
-            draw_scatter(axes, accuracy[NAMES[baseline]], accuracy[NAMES[method]], named=1)
+            draw_scatter(axes, accuracy[NAMES[baseline]], accuracy[NAMES[method]], named=0)
             axes.set(xlim=(0.25, 1.02), ylim=(0.25, 1.02))  # one scale for every panel
         row[0].set_title(_HEADINGS[version], loc="left", fontweight="bold", fontsize=10, pad=20)
 

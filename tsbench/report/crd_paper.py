@@ -90,7 +90,7 @@ def _findings(found: Versions) -> Exhibits:
             "Which version gives the printed figures",
             "A point is a dataset whose files are the paper's. On the line, the recomputed error equals the "
             "printed one; above it, it is worse.",
-            (11, 4),
+            (11, 4.4),
             partial(draw_finding, found),
         ),
         Table(
