@@ -10,6 +10,7 @@ from window_oracle import SIGNALS, greedy, profile
 import tsbench
 from tsbench import DataError, UsageError
 from tsbench.datasets.signals import Channel, Signals
+from tsbench.retrieval.store import open_store
 from tsbench.storage.keys import digest
 
 COLUMNS = ["record", "channel", "start", "time_s", "distance", "label", "labels"]
@@ -310,3 +311,34 @@ def test_wrong_calls_of_an_index():
         index.top(np.r_[1, 2, 3, np.nan, walk(1, 46)])
     with pytest.raises(DataError, match="Scale it down"):
         tsbench.build_index(walk(0) * 1e200, 50)
+
+
+@pytest.mark.parametrize(
+    ("data", "place", "windows", "mean", "hits", "sum_of_starts"),
+    [
+        ("ecg-sample", "208:MLII@16956", 107489, 31.8398807, 115, 8108814),
+        ("gait", "als5:right-foot@30000", 49916, 29.8386943, 4834, 129629096),  # 39,573 windows touch a gap
+        ("gait", "park11:right-foot@20000", 89489, 30.52939, 5241, 266472299),  # 2,413 are flat
+    ],
+)
+@pytest.mark.parametrize("index", [False, True])
+def test_real_records_give_what_stumpy_does(request, index, data, place, windows, mean, hits, sum_of_starts):
+    """The figures are from `stumpy.mass` 1.14.1. `benchmarks/find.py stumpy` compares every distance."""
+    if data == "gait":
+        request.getfixturevalue("archives")
+    options = {"length": 512, "records": place.split(":")[0], "exclusion": 0, "include_self": True}
+    everything, near = (tsbench.find(data, place, radius=r, index=index, **options) for r in (np.inf, 12))
+    assert (len(everything), len(near), near["start"].sum()) == (windows, hits, sum_of_starts)
+    assert everything["distance"].mean() == pytest.approx(mean, abs=1e-6)
+
+
+def test_the_windows_of_the_archives(archives):
+    assert open_store(tsbench.load_signals("ecg")).windows(512).count == 62_350_944
+    assert open_store(tsbench.load_signals("gait")).windows(512).count == 128 * (90_000 - 511) - 89_451
+
+
+def test_separate_segments_are_labelled_with_their_class():
+    table = tsbench.find(
+        "shape:3000", next(tsbench.load_signals("shape:3000").channels()).values[:600], radius=1.5
+    )
+    assert (len(table), table["label"].nunique(), set(table["start"] % 600)) == (300, 1, {0})
