@@ -42,6 +42,13 @@ def test_without_mitdb_the_excerpt_runs_under_its_own_name(cli):
     assert sorted(path.name for path in folder.iterdir()) == [f"ecg-sample-{name}" for name in names]
 
 
+@pytest.mark.parametrize(("sigma", "noted"), [(0.13, False), (0.14, True)])
+def test_a_sigma_that_drops_the_nearest_windows_is_pointed_out(cli, sigma, noted):
+    result = cli("search", "--data", "ecg-sample", "--sigma", sigma, "--queries", 1, "--method", "mc")
+    assert ("With sigma above 0.133" in result.stderr) == noted
+    assert result.stdout.split()[:2] == ["data", "method"]
+
+
 def test_nothing_stands_in_for_gait(cli):
     result = cli("search", "--data", "gait")
     assert (result.exit_code, result.stdout) == (1, "")

@@ -13,9 +13,11 @@ from tsbench.datasets.locations import MissingData
 from tsbench.datasets.recordings import SAMPLE
 from tsbench.errors import DataError, UsageError
 from tsbench.experiments.runner import run_tasks
-from tsbench.experiments.search_settings import Workload, open_workload, sweep
+from tsbench.experiments.search_settings import Setting, Workload, open_workload, sweep
 from tsbench.experiments.search_sweep import sweep_task
 from tsbench.progress import log
+from tsbench.search.monte_carlo import METHODS
+from tsbench.search.sampling import copy_distance
 from tsbench.storage.places import run_folder
 
 
@@ -57,6 +59,7 @@ def evaluate_search(
         offline=offline,
     )
     settings = sweep(workload, methods, pairs)
+    _note_dropped(workload, settings)
     results = run_tasks([sweep_task(workload, settings)], jobs, scheduler)
     for failure in results.failures:  # of the one task, so there is no part of a table to keep
         raise (UsageError if failure.exit_code == UsageError.exit_code else DataError)(failure.message)
@@ -71,6 +74,16 @@ def evaluate_search(
         write_search(results, folder)
         log.info(f"Wrote the tables and plots to {folder}.")
     return results.table("summary")
+
+
+def _note_dropped(workload: Workload, settings: Sequence[Setting]) -> None:
+    """The paper's rule can find fewer matches than plain LSH, which looks like a fault until explained."""
+    largest = workload.radius / copy_distance(workload.length, 1)[0]
+    if any(METHODS[setting.method].sampled and (setting.sigma or 0) > largest for setting in settings):
+        log.info(
+            f"With sigma above {largest:.3g}, the copies lie beyond the radius, "
+            "so the sampling rule drops the windows nearest to the query."
+        )
 
 
 def _open_or_sample(data: Any, **options: Any) -> Workload:
