@@ -95,13 +95,16 @@ def test_predictions_name_each_series_and_its_neighbours(tmp_path):
     assert {path.stem for path in tmp_path.glob("*.png")} == {"errors", "confusion", "misclassified"}
 
 
-def test_a_function_is_a_distance_and_its_list_is_tuned():
+def test_a_function_is_a_distance_and_its_list_is_tuned(caplog):
     def first_values(x, y, count=1):
         return np.sum((x[:count] - y[:count]) ** 2)
 
     table = tsbench.classify(bumps(), first_values, params={"count": [1, 24]}, tune=True)
     assert table["params"].tolist() == ["count=24"]
     assert table["errors"].tolist() == errors(bumps())
+    assert "one setting" not in caplog.text
+    tsbench.classify(bumps(), first_values, tune=True)
+    assert "one setting" in caplog.text
 
 
 def test_two_distances_of_one_name_are_refused():

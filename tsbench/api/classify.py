@@ -15,7 +15,7 @@ from tsbench.datasets.dataset import Dataset
 from tsbench.datasets.lookup import load_dataset, load_split
 from tsbench.errors import DataError, UsageError
 from tsbench.experiments.audit import audit
-from tsbench.experiments.classification import Trial, run_trials
+from tsbench.experiments.classification import Outcome, Trial, run_trials
 from tsbench.experiments.classifiers import COMPRESSION, DistanceName, expand_methods
 from tsbench.experiments.tasks import Failure, Unfinished
 from tsbench.progress import log, progress
@@ -96,7 +96,7 @@ def classify(
     outcome = run_trials(trials, jobs, scheduler)
     failures += outcome.failures
     if outcome.finished:
-        _explain(outcome.scores)
+        _explain(outcome)
     if outcome.finished and out:
         from tsbench.report.classify import write_outcome
 
@@ -139,7 +139,11 @@ def _as_it_stands(dataset: Dataset) -> Dataset:
     return dataset if checksum == dataset.checksum else replace(dataset, edition="user", checksum=checksum)
 
 
-def _explain(scores: pd.DataFrame) -> None:
+def _explain(outcome: Outcome) -> None:
+    scores = outcome.scores
+    single = (done.measure for done in outcome.finished if done.choice and len(done.choice.scores) == 1)
+    for name in {measure.name for measure in single if measure.distance.source and measure.params}:
+        log.warning(f"{name} had one setting to choose from. Give it a grid, as in --param name=1,2,3.")
     for row in scores[scores["gaps"] > 0].drop_duplicates("dataset").itertuples():
         log.info(f"{row.dataset}: {row.gaps:,} missing values were filled in by linear interpolation.")
     for row in scores[scores["note"].str.contains("resampled")].drop_duplicates("dataset").itertuples():

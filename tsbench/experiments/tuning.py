@@ -47,11 +47,7 @@ class Tuning:
         length = series.shape[1]
         codes = np.unique(labels, return_inverse=True)[1]
         whole = [(place, m) for place, start in enumerate(self.starts) for m in self._grid(start, series)]
-        whole.sort(
-            key=lambda setting: (
-                radius(setting[1].params.get("window", 0), length) if _warps(setting[1]) else 0
-            )
-        )
+        whole.sort(key=lambda setting: _radius(setting[1], length))
         kept, size = within_budget([measure for _, measure in whole], len(series), length, self.budget)
         places, grid = zip(*(whole[position] for position in kept), strict=True)
         sample = self._sample(series, codes, size)
@@ -111,9 +107,10 @@ class Tuning:
         return np.array([(predicted != codes).sum() for predicted in predictions])
 
 
-def _warps(measure: Measure) -> bool:
-    """Whether `window` is ours, and not a plug-in's parameter of the same name."""
-    return any(parameter.name == "window" and parameter.trend for parameter in measure.accepts)
+def _radius(measure: Measure, length: int) -> int:
+    """0 without a window. A plug-in's parameter of that name has no trend, and does not count."""
+    warps = any(parameter.name == "window" and parameter.trend for parameter in measure.accepts)
+    return radius(measure.params["window"], length) if warps else 0
 
 
 def _tune_split(tuning: Tuning, split: Split, jobs: int | None) -> Tables:
