@@ -26,12 +26,15 @@ QUERIES = 50
 
 
 def one_scan_seconds(windows: Windows) -> float:
-    """SciPy's float32 convolution of all the samples with one query, at its best of two runs or more."""
+    """SciPy's float32 convolution of all the samples with one query, at its best of six runs or more.
+
+    The first runs can take three times as long, waiting for fresh memory, and that would flatter every ratio.
+    """
     from scipy.signal import oaconvolve
 
     samples = np.nan_to_num(windows.samples.astype(np.float32), copy=False)
     query = samples[: windows.length][::-1].copy()
-    return min(timed(lambda: oaconvolve(samples, query, "valid"), budget=0.1)[0] for _ in range(2))
+    return min(timed(lambda: oaconvolve(samples, query, "valid"), budget=0.1)[0] for _ in range(6))
 
 
 def random_queries(windows: Windows, count: int = QUERIES + 1) -> np.ndarray:

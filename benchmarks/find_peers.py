@@ -2,13 +2,14 @@
 
 import time
 import warnings
+from functools import partial
 
 import numpy as np
 from harness import timed
 
 
 def mass_seconds(path: str, dtype: str, query: np.ndarray) -> float:
-    """One `stumpy.mass` call, with every statistic that it accepts computed beforehand."""
+    """One `stumpy.mass` call, with every statistic that it accepts computed beforehand. The best of two."""
     import stumpy
 
     samples, n = (
@@ -24,7 +25,8 @@ def mass_seconds(path: str, dtype: str, query: np.ndarray) -> float:
     stds = np.sqrt(np.maximum(rolling_mean(samples * samples) - means * means, 1e-12))
     constant = stds <= 1e-6
     stumpy.mass(query, samples[: 2 * n], means[: n + 1], stds[: n + 1], T_subseq_isconstant=constant[: n + 1])
-    return timed(lambda: stumpy.mass(query, samples, means, stds, T_subseq_isconstant=constant), budget=1)[0]
+    call = partial(stumpy.mass, query, samples, means, stds, T_subseq_isconstant=constant)
+    return min(timed(call, budget=0)[0] for _ in range(2))
 
 
 def mass_profiles(values: np.ndarray, queries: list[np.ndarray]) -> list[np.ndarray]:

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,6 @@ from harness import markdown, timed
 
 import tsbench
 from tsbench.compiled.threads import core_count, thread_map
-from tsbench.retrieval.store import open_store
 from tsbench.search.distance import normalise
 from tsbench.search.scan import Scan
 from tsbench.search.tree_build import DEPTH
@@ -111,12 +111,12 @@ def limits() -> str:
     """Both kernels stream memory, so their limit is a pass that only reads. All cores take part."""
     with empty_cache():
         index = tsbench.build_index("ecg", LENGTH)
-        samples, tree = open_store(tsbench.load_signals("ecg")).samples, index.searcher.tree
+        samples, tree = index.store.samples, index.searcher.tree
         query = normalise(random_queries(index.windows)[0])
         point, scan = tree.sketcher.locate(query), Scan(index.windows)
 
-        def rate(work: object, size: int) -> float:
-            return size / timed(work, budget=1)[0] / 1e9  # type: ignore[arg-type]
+        def rate(work: Callable[[], object], size: int) -> float:
+            return size / timed(work, budget=1)[0] / 1e9
 
         def reading(array: np.ndarray) -> float:
             parts = np.array_split(array.reshape(-1).view(np.uint64), 16 * core_count())

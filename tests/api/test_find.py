@@ -161,6 +161,11 @@ def test_choosing_channels_and_records(ward):
     assert len(tsbench.build_index(ward, 60, channels=["V1"], records=["a"])) == 3000 - 59
 
 
+def test_one_record_need_not_be_named():
+    alone = signals_of(Channel("a", "II", 100, walk(0)), Channel("a", "V1", 100, walk(1)))
+    assert set(tsbench.find(alone, "V1@5", length=60)["channel"]) == {"V1"}
+
+
 def test_many_queries(ward, tmp_path):
     table = tsbench.find(ward, ["a:II@90", "a:V1@7"], length=60, top=2, out=tmp_path)
     assert table["query"].tolist() == ["a:II@90"] * 2 + ["a:V1@7"] * 2

@@ -124,6 +124,8 @@ def _channel_at(store: Store, where: str) -> int:
     records = list(dict.fromkeys(store.records))
     # Either name may hold a colon itself.
     readings = [(where, ""), *((where[:i], where[i + 1 :]) for i, mark in enumerate(where) if mark == ":")]
+    if len(records) == 1 and spelled(where, store.names):
+        readings.append(("", where))
     for record, channel in readings:
         if found := spelled(record, records) or (records if not record and len(records) == 1 else []):
             numbers = np.flatnonzero(store.records == found[0])
