@@ -14,6 +14,7 @@ from harness import markdown, timed
 import tsbench
 from tsbench.compiled.threads import core_count, thread_map
 from tsbench.search.distance import normalise
+from tsbench.search.fourier import block_size
 from tsbench.search.scan import Scan
 from tsbench.search.tree_build import DEPTH
 
@@ -108,7 +109,7 @@ def commands() -> str:
 
 
 def limits() -> str:
-    """Both kernels stream memory, so their limit is a pass that only reads. All cores take part."""
+    """The two kernels against a pass that only reads memory, and against BLAS. All cores take part."""
     with empty_cache():
         index = tsbench.build_index("ecg", LENGTH)
         samples, tree = index.store.samples, index.searcher.tree
@@ -129,17 +130,22 @@ def limits() -> str:
             lambda: thread_map(lambda share: tree.descend(point, 3, share, DEPTH, DEPTH + 1), shares),
             len(some) * leaves[0].nbytes,
         )
+        scanned = rate(lambda: scan.within(query, 3), samples.nbytes)
+        size, square = block_size(LENGTH), np.ones((2048, 2048), np.float32)
+        # Two complex transforms of 5 N log2 N operations, by the usual count, serve two blocks.
+        per_byte = 5 * size * np.log2(size) / (size - LENGTH + 1) / samples.itemsize
         speeds = [
-            ("Scan, over the samples", rate(lambda: scan.within(query, 3), samples.nbytes), reading(samples)),
-            ("Index, over a random quarter of its leaves", opened, reading(leaves)),
+            ("Index leaves, a random quarter (GB/s)", opened, "reading all in order", reading(leaves)),
+            ("Scan (GB/s)", scanned, "reading the samples", reading(samples)),
+            (
+                "Scan, counting its FFTs alone (GFLOP/s)",
+                scanned * per_byte,
+                "a float32 matrix product",
+                rate(lambda: square @ square, 2 * len(square) ** 3),
+            ),
         ]
     rows = [
-        {
-            "Kernel": name,
-            "GB/s": speed,
-            "Reading alone, in order (GB/s)": most,
-            "Share": f"{speed / most:.0%}",
-        }
-        for name, speed, most in speeds
+        {"Kernel": name, "Rate": speed, "Limit": most, "Set by": limit, "Share": f"{speed / most:.0%}"}
+        for name, speed, limit, most in speeds
     ]
-    return f"The kernels against memory bandwidth, on ecg\n\n{markdown(rows)}"
+    return f"The kernels against the machine's limits, on ecg\n\n{markdown(rows)}"
