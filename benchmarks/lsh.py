@@ -7,9 +7,7 @@
 """
 
 import argparse
-import os
 import shutil
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +15,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from find_baseline import mean_seconds, one_scan_seconds, random_queries
+from find_baseline import empty_cache, mean_seconds, one_scan_seconds, random_queries
 from harness import hardware, markdown
 
 import tsbench
@@ -30,7 +28,6 @@ from tsbench.retrieval.store import Store, open_store
 from tsbench.search.distance import normalise
 from tsbench.search.lsh_hashing import HASHES
 from tsbench.search.monte_carlo import matches
-from tsbench.storage.places import cache_folder, kernel_folder
 
 RADIUS = 3.0
 RECALL_QUERIES = 1000
@@ -110,15 +107,11 @@ def main() -> None:
     arguments = parser.parse_args()
     measure = {"speed": speed, "recall": recall, "hashes": hashes}[arguments.table]
     cases = [case.rpartition("/")[::2] for case in arguments.cases or CASES[arguments.table]]
-    signals = {name: load(name) for name, _ in cases}  # while the real cache can still supply downloads
-    os.environ["TSBENCH_KERNELS"] = str(kernel_folder())
-    cache_folder().mkdir(parents=True, exist_ok=True)
     rows = []
-    with tempfile.TemporaryDirectory(dir=cache_folder(), ignore_cleanup_errors=True) as cache:
-        os.environ["TSBENCH_CACHE"] = cache
+    with empty_cache():
         for name, length in cases:
             rows += [
-                {"data": name, "n": length} | row for row in measure(open_store(signals[name]), int(length))
+                {"data": name, "n": length} | row for row in measure(open_store(load(name)), int(length))
             ]
     print(f"{markdown(rows)}\n\nR = {RADIUS:g}; mc has m = 25 and σr = 0.1. {hardware()}.")
 

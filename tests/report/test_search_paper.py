@@ -15,7 +15,7 @@ SMALL = SearchPaper(data=("ecg-sample", "syn:20000"), shape="shape:500", queries
 @pytest.fixture(scope="module")
 def results():
     results = run_tasks(plan(SMALL).tasks)
-    results.raise_failures()
+    assert not results.failures
     return results
 
 

@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tsbench.errors import UsageError
 from tsbench.experiments.search_queries import draw_queries
 from tsbench.experiments.search_runs import Bench
 from tsbench.experiments.search_settings import Setting, Workload
 from tsbench.experiments.tasks import Tables, Task, make_task
 from tsbench.progress import progress
-from tsbench.retrieval.channels import choose_channels
+from tsbench.retrieval.channels import choose_channels, shared_rate
 from tsbench.retrieval.exact import cached_exact, open_exact, repays_building
 from tsbench.retrieval.lsh import open_lsh
 from tsbench.retrieval.store import open_store
@@ -51,13 +50,7 @@ def _sweep(workload: Workload, settings: Sequence[Setting], jobs: int | None) ->
 def _prepare(workload: Workload, jobs: int | None) -> Bench:
     store = open_store(workload.signals())
     channels = choose_channels(store, workload.channels)
-    rates = np.unique(store.rates[channels])
-    if len(rates) > 1 and not np.allclose(rates, rates[0], rtol=1e-6):
-        found = ", ".join("unknown" if np.isnan(rate) else f"{rate:g} Hz" for rate in rates[:5])
-        raise UsageError(
-            f"The channels differ in sampling rate ({found}), so their windows cannot be compared. "
-            "Choose those of one rate with --channels, or give a missing rate with --fs."
-        )
+    shared_rate(store, channels)  # refuses channels whose windows last different times
     windows = store.windows(workload.length, channels)
     return Bench(workload, store, windows, draw_queries(windows, workload.queries, workload.seed), jobs)
 

@@ -58,7 +58,8 @@ def _finding(found: SearchResults) -> list[str]:
     )
     return [
         f"{counts} These are at m = {found.settings.fixed_m} and σr = {found.settings.fixed_sigma:g}. "
-        "The rule keeps nearly every candidate within R + μ, so it acts as a larger radius."
+        "The rule keeps nearly every candidate within R + μ, so it acts as a larger radius. A missed "
+        "window can split one match in two, so missing some can raise a count slightly."
     ]
 
 
