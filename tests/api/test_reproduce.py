@@ -139,4 +139,4 @@ def test_the_claims_are_printed_even_if_the_report_cannot_be_written(cli):
     Path("tiny.toml").write_text(TINY)
     result = cli("run", "tiny.toml", "--out", "tiny.toml/report")
     assert result.exit_code == 1
-    assert "does not hold" in result.stdout and "could not be written" in result.stderr
+    assert "does not hold" in result.stdout and "Writing to" in result.stderr

@@ -265,3 +265,11 @@ def test_a_truncated_npy(tmp_path):
 def test_bad_options(options):
     with pytest.raises(UsageError):
         load_signals(X, **options)
+
+
+def test_the_zero_above_an_unnamed_series_is_not_taken_for_a_sample(write):
+    wave = np.sin(np.arange(50) / 9)
+    with pytest.raises(DataError, match=r"line 1: this 0 may be a sample"):
+        channels(write(pd.Series(wave + 2).to_csv(index=False)))
+    (channel,) = channels(write("\n".join(f"{value:g}" for value in wave)))
+    np.testing.assert_allclose(channel.values, wave, atol=1e-6)

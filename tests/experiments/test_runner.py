@@ -17,7 +17,7 @@ from tsbench.errors import TsbenchError, UsageError
 from tsbench.experiments import tasks as tasks_module
 from tsbench.experiments.runner import run_tasks
 from tsbench.experiments.store import decode, encode
-from tsbench.experiments.tasks import make_task
+from tsbench.experiments.tasks import Unfinished, make_task
 
 pytestmark = pytest.mark.usefixtures("cache")
 
@@ -79,11 +79,11 @@ def test_a_failure_stops_nothing_and_is_tried_again():
     results = run_tasks(squares([-1, 2, -2], []))
     assert column(results) == [4]
     with pytest.raises(TsbenchError, match=r"(?s)square -1: no negatives.*square -2: ZeroDivision") as error:
-        results.raise_failures()
+        raise Unfinished(results.failures)
     assert error.value.exit_code == 1
     calls = []
     with pytest.raises(TsbenchError) as error:
-        run_tasks(squares([-1, 2], calls)).raise_failures()
+        raise Unfinished(run_tasks(squares([-1, 2], calls)).failures)
     assert (calls, error.value.exit_code) == ([-1], 2)
 
 

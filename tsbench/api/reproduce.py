@@ -113,9 +113,7 @@ def report_on(
         try:
             write_report(report, folder)
         except OSError as error:
-            raise Unfinished(
-                [*lacking, Failure("The report could not be written", str(error))], claims
-            ) from None
+            raise Unfinished([*lacking, Failure.to_write(folder, error)], claims) from None
         log.info(f"Wrote the report to {folder}. Open {folder / 'report.html'}.")
     if lacking:
         raise Unfinished(lacking, claims, "The report is partial.")

@@ -15,6 +15,7 @@ from tsbench.errors import DataError, UsageError
 from tsbench.experiments.runner import run_tasks
 from tsbench.experiments.search_settings import Setting, Workload, open_workload, sweep
 from tsbench.experiments.search_sweep import sweep_task
+from tsbench.experiments.tasks import Failure, Unfinished
 from tsbench.progress import log
 from tsbench.search.monte_carlo import METHODS
 from tsbench.search.sampling import copy_distance
@@ -71,7 +72,10 @@ def evaluate_search(
             if out is True
             else Path(out)
         )
-        write_search(results, folder)
+        try:
+            write_search(results, folder)
+        except OSError as error:
+            raise Unfinished([Failure.to_write(folder, error)], results.table("summary")) from None
         log.info(f"Wrote the tables and plots to {folder}.")
     return results.table("summary")
 

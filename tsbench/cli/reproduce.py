@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from tsbench.cli import options
-from tsbench.cli.run import show
+from tsbench.cli.output import show
 
 
 @click.command("reproduce")
@@ -32,6 +32,7 @@ def command(
     A run that was stopped goes on where it left off.
     """
     from tsbench.api.reproduce import PAPER_FOLDER, reproduce
+    from tsbench.report.terminal import readable_outcome
     from tsbench.storage.places import run_folder
 
     if out is None:
@@ -40,4 +41,5 @@ def command(
     show(
         lambda: reproduce(paper, quick=quick, compute=not report_only, seed=seed, out=out, **how),
         table_format,
+        readable_outcome,
     )

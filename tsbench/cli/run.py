@@ -1,15 +1,12 @@
 """`tsbench run`."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from tsbench.cli import options
-
-if TYPE_CHECKING:
-    import pandas as pd
+from tsbench.cli.output import show
 
 
 @click.command("run")
@@ -27,18 +24,6 @@ def command(config: str, out: Path | None, offline: bool, table_format: str, **h
     A run that was stopped goes on where it left off.
     """
     from tsbench.api.run import run
+    from tsbench.report.terminal import readable_outcome
 
-    show(lambda: run(config, out=out or True, offline=offline or None, **how), table_format)
-
-
-def show(work: Callable[[], "pd.DataFrame"], table_format: str) -> None:
-    """Print the table of a config's work, even if only part of it finished."""
-    from tsbench.experiments.tasks import Unfinished
-    from tsbench.report.terminal import render_outcome
-
-    try:
-        click.echo(render_outcome(work(), table_format))
-    except Unfinished as error:
-        if len(error.table):
-            click.echo(render_outcome(error.table, table_format))
-        raise
+    show(lambda: run(config, out=out or True, offline=offline or None, **how), table_format, readable_outcome)

@@ -8,6 +8,7 @@ import click
 from tsbench.cli import options
 from tsbench.cli.data import complete_name
 from tsbench.cli.options import CommaList
+from tsbench.cli.output import show
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,13 +66,15 @@ def command(table_format: str, out: Path | None, offline: bool, **settings: Any)
     tsbench search --data gait --m 5,25,250 --sigma 0.05,0.1 --method lsh,mc,exact
     """
     from tsbench.api.search import evaluate_search
+
+    show(
+        lambda: evaluate_search(**settings, offline=offline or None, out=out or True), table_format, _narrowed
+    )
+
+
+def _narrowed(table: "pd.DataFrame") -> str:
     from tsbench.report.tables import render
 
-    table = evaluate_search(**settings, offline=offline or None, out=out or True)
-    click.echo(render(_narrowed(table) if table_format == "table" else table, table_format))
-
-
-def _narrowed(table: "pd.DataFrame") -> "pd.DataFrame":
     first = table.iloc[0]
     click.echo(
         f"{first.queries:,} queries among {first.windows:,} windows of {first.length:,} samples, "
@@ -79,4 +82,4 @@ def _narrowed(table: "pd.DataFrame") -> "pd.DataFrame":
         err=True,
     )
     kept = table.drop(columns=[*_CONSTANT, "same_label_by_chance"]).dropna(axis=1, how="all")
-    return kept.rename(columns=_SHORT)
+    return render(kept.rename(columns=_SHORT), "table")

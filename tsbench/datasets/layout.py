@@ -258,6 +258,11 @@ def _first_data_line(source: str, body: _Body, filled: list[Line]) -> int:
 def _is_numbered_header(source: str, line: int, cells: list[str], body: _Body, below: list[Line]) -> bool:
     """Whether a line of numbers names the columns, as pandas' `0,1,2` or `label,400.5,401` does."""
     number = body.layout.number
+    if cells == ["0"] and body.width == 1 and _leaps_from_zero([number(text) for _, text in below]):
+        raise DataError(
+            f"{source}, line {line}: this 0 may be a sample, or the name that pandas gives an unnamed column. "
+            "If it is a name, replace it with a word; if it is a sample, write it as 0.0."
+        )
     words = {j: cell for j, cell in enumerate(cells) if not cell or number(cell) is None}
     rest = [cell for j, cell in enumerate(cells) if j not in words]
     values = [number(cell) or 0 for cell in rest]
@@ -294,6 +299,15 @@ def _is_numbered_header(source: str, line: int, cells: list[str], body: _Body, b
             "If it is a header, remove it or use names; if it is data, write its 0 as 0.0."
         )
     return False
+
+
+def _leaps_from_zero(values: list[float | None]) -> bool:
+    """Whether fractional values start much farther from 0 than they move from one to the next."""
+    known = [value for value in values if value is not None]
+    steps = [abs(b - a) for a, b in pairwise(known)]
+    return (
+        len(steps) > 2 and not all(value.is_integer() for value in known) and abs(known[0]) > 3 * max(steps)
+    )
 
 
 def _is_monotonic(values: list[float]) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -72,6 +73,10 @@ class Failure:
     message: str
     exit_code: int = 1
 
+    @classmethod
+    def to_write(cls, folder: Path, error: OSError) -> "Failure":
+        return cls(f"Writing to {folder}", f"{error.strerror or error}. Choose another folder with --out.")
+
     def __str__(self) -> str:
         return f"{self.task}: {self.message}"
 
@@ -97,11 +102,6 @@ class Results:
         parts = [tables[name] for tables in chosen.finished.values() if name in tables]
         filled = [part for part in parts if len(part)] or parts[:1]
         return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame()
-
-    def raise_failures(self, table: pd.DataFrame | None = None) -> None:
-        """Call this once the finished tasks' output is written, so that a failure loses nothing."""
-        if self.failures:
-            raise Unfinished(self.failures, table)
 
 
 class Unfinished(TsbenchError):

@@ -7,12 +7,12 @@ import pandas as pd
 from tsbench.report.tables import render
 
 
-def render_outcome(table: pd.DataFrame, table_format: str) -> str:
-    if table_format == "table" and "claim" in table:
+def readable_outcome(table: pd.DataFrame) -> str:
+    if "claim" in table:
         return "\n\n".join(map(_claim, table.to_dict("records")))
-    if table_format == "table" and "experiment" in table:
+    if "experiment" in table:
         return "\n\n".join(_sweep(str(name), rows) for name, rows in table.groupby("experiment", sort=False))
-    return render(table, table_format)
+    return render(table, "table")
 
 
 def _claim(row: dict) -> str:
