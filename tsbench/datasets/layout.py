@@ -260,7 +260,7 @@ def _is_numbered_header(source: str, line: int, cells: list[str], body: _Body, b
     number = body.layout.number
     if cells == ["0"] and body.width == 1 and _leaps_from_zero([number(text) for _, text in below]):
         raise DataError(
-            f"{source}, line {line}: this 0 may be a sample, or the name that pandas gives an unnamed column. "
+            f"{source}, line {line}: this 0 may be a sample, or pandas' name for an unnamed column. "
             "If it is a name, replace it with a word; if it is a sample, write it as 0.0."
         )
     words = {j: cell for j, cell in enumerate(cells) if not cell or number(cell) is None}
