@@ -126,8 +126,8 @@ class Store:
 def open_store(signals: Signals) -> Store:
     """The store of these recordings. Only the first call decodes them, until they change."""
     slug = re.sub(r"\W+", "-", signals.name, flags=re.ASCII).strip("-")[-40:] or "signals"
-    files = sorted(path.resolve() for path in signals.files)
-    source = digest(signals.name, files[0].parent, repr(signals.options)) if files else signals.fingerprint
+    home = signals.files[0].parent.resolve() if signals.files else None
+    source = digest(signals.name, home, repr(signals.options)) if home else signals.fingerprint
     prefix = f"{slug}-{digest(source)[:8]}"
     folder = cache_folder("indexes", f"{prefix}-{digest(signals.fingerprint)[:16]}")
 
