@@ -41,3 +41,10 @@ data_dir = click.option(
 )
 offline = click.option("--offline", is_flag=True, help="Never download.  [also: TSBENCH_OFFLINE=1]")
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run the tasks on this Dask cluster.")
+
+
+def for_tasks(command: Any) -> Any:
+    """The options of every command that runs stored tasks."""
+    for option in (table_format, offline, data_dir, scheduler, jobs):
+        command = option(command)
+    return command

@@ -19,11 +19,7 @@ from tsbench.cli.output import show
     help="Folder for the report.  [default: results/paper for all in full, else a folder in results/runs/]",
 )
 @options.seed
-@options.jobs
-@options.scheduler
-@options.data_dir
-@options.offline
-@options.table_format
+@options.for_tasks
 def command(
     paper: str, quick: bool, report_only: bool, out: Path | None, seed: int, table_format: str, **how: Any
 ) -> None:

@@ -12,12 +12,8 @@ from tsbench.cli.output import show
 @click.command("run")
 @click.argument("config", type=click.Path(dir_okay=False))
 @click.option("--seed", type=click.IntRange(min=0), help="Replace the config's seeds.")
-@options.jobs
-@options.scheduler
-@options.data_dir
-@options.offline
 @options.out
-@options.table_format
+@options.for_tasks
 def command(config: str, out: Path | None, offline: bool, table_format: str, **how: Any) -> None:
     """Run the experiments of a TOML file, or of a config that ships with tsbench, such as `example`.
 

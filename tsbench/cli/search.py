@@ -50,12 +50,8 @@ _SHORT = {
 @click.option("--fs", type=float, help="Sampling rate in hertz of files that carry none.")
 @click.option("--skip-rows", type=int, default=0, help="Lines to drop from the top of text files.")
 @options.seed
-@options.jobs
-@options.scheduler
-@options.data_dir
-@options.offline
 @options.out
-@options.table_format
+@options.for_tasks
 def command(table_format: str, out: Path | None, offline: bool, **settings: Any) -> None:
     """Compare LSH, Monte Carlo and exact subsequence search on random queries.
 

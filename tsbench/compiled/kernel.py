@@ -61,7 +61,7 @@ class _DiskCache(NullCache):
         self._code = (function.__module__, function.__qualname__, code_digest(function.__module__))
 
     def _path(self, signature: Any, codegen: Any) -> Path:
-        platform = (sys.version, numba.__version__, codegen.magic_tuple(), numba.config.BOUNDSCHECK)
+        platform = (sys.version, numba.__version__, codegen.magic_tuple(), vars(numba.config)["BOUNDSCHECK"])
         key = digest(self._code, str(signature), platform)
         return kernel_folder() / key
 

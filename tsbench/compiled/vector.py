@@ -12,12 +12,13 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import config, types
-from numba.core import cgutils
+from numba import types
+from numba.core import cgutils, config
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+_CHOSEN = vars(config)["CPU_FEATURES"]
+_FEATURES = get_host_cpu_features() if _CHOSEN is None else _CHOSEN
 REGISTER_BYTES = 64 if "+avx512f" in _FEATURES else 32
 
 
@@ -174,26 +175,7 @@ def where(typing: Any, mask: Any, yes: Any, no: Any) -> Any:
     return kind(mask, yes, no), emit
 
 
-@_operation
-def any_lane(typing: Any, mask: Any) -> Any:
-    """Whether a comparison held in some lane."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        bits = ir.IntType(mask.lanes)
-        return builder.icmp_unsigned("!=", builder.bitcast(args[0], bits), bits(0))
-
-    return types.boolean(mask), emit
-
-
 # Making vectors and moving lanes
-
-
-@_operation
-def as_float64(typing: Any, floats: Any) -> Any:
-    kind = Vector(types.float64, floats.lanes)
-    return kind(floats), lambda context, builder, _, args: builder.fpext(
-        args[0], context.get_value_type(kind)
-    )
 
 
 @_operation

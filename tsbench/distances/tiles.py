@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from tsbench.compiled.kernel import helper, kernel
+from tsbench.compiled.streaming import convert
 from tsbench.compiled.vector import (
-    as_float64,
     fill,
     lane_count,
     load,
@@ -106,7 +106,7 @@ def _tiler(real: Any, planes: int) -> Any:
                         store(
                             result,
                             (top + row) * result.shape[1] + first,
-                            as_float64(load(scratch, done + row * lanes, lanes)),
+                            convert(load(scratch, done + row * lanes, lanes), np.float64),
                         )
                         continue
                     for lane in range(used):
