@@ -13,8 +13,8 @@ import lsh
 import numpy as np
 from find_baseline import Build, empty_cache, mean_seconds, measure_build, one_scan_seconds, random_queries
 from find_comparisons import agreement, faiss
-from find_sizes import command_seconds, commands, limits, scale
-from harness import Peer, hardware, markdown
+from find_sizes import limits, scale
+from harness import Peer, command_seconds, hardware, markdown
 
 import tsbench
 
@@ -52,7 +52,7 @@ def timings(data: str, length: int, with_lsh: bool) -> Timings:
         }
         place = f"{store.records[0]}:{store.names[0]}@{index.windows.spans[0, 0] + 1000}"
         options = ("--data", source, "--query", place, "--length", length, "--channels", "all", "--no-plot")
-        seconds["command"] = min(command_seconds(*options, "--out", folder / "out") for _ in range(2))
+        seconds["command"] = min(command_seconds("find", *options, "--out", folder / "out") for _ in range(2))
         with Peer() as peer:
             samples = str(store.folder / "samples" / "samples.bin")
             seconds["stumpy"] = peer("find_peers:mass_seconds", samples, store.samples.dtype.str, queries[0])
@@ -144,7 +144,6 @@ def main() -> None:
         "stumpy": agreement,
         "faiss": faiss,
         "scale": scale,
-        "commands": commands,
         "limits": limits,
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)

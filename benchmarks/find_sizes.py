@@ -1,9 +1,5 @@
-"""How exact search fares from tiny inputs to huge ones, and how near it runs to the machine's limit."""
+"""How exact search fares on huge inputs, and how near it runs to the machine's limit."""
 
-import os
-import subprocess
-import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -68,44 +64,6 @@ def _at_scale(source: str) -> dict[str, object]:
         "Scan (ms)": 1e3 * scan,
         "Peak allocated (GB)": max(build.allocated, peaks[1]) / 1e9,
     }
-
-
-def command_seconds(*arguments: object, **environment: str) -> float:
-    command = [sys.executable, "-m", "tsbench", "find", *map(str, arguments)]
-    start = time.perf_counter()
-    subprocess.run(command, env=os.environ | environment, check=True, capture_output=True)
-    return time.perf_counter() - start
-
-
-def commands() -> str:
-    """The whole command. Its very first run has neither compiled kernels nor a copy of the recordings."""
-    rows = []
-    with empty_cache() as cache:
-        (cache / "short").mkdir()
-        for number in range(2000):
-            write_pulses(cache / "short" / f"{number:04}.csv", 3600, number)
-        write_pulses(cache / "tiny.csv", 3600, 0)
-        write_pulses(cache / "day.npy", 24 * 3600 * 360, 0)
-        inputs = [
-            ("10 s in a CSV file", "tiny.csv", "@1000"),
-            ("24 h in a .npy file (31 million samples)", "day.npy", "@1000"),
-            ("2,000 CSV files of 10 s", "short", "0000@1000"),
-        ]
-        for number, (name, source, place) in enumerate(inputs):
-            arguments = ("--data", cache / source, "--query", place, "--length", 216, "--out", cache / "out")
-            kernels = {"TSBENCH_KERNELS": str(cache / f"kernels-{number}")}
-            rows.append(
-                {
-                    "Recordings at 360 Hz": name,
-                    "Very first run (s)": command_seconds(
-                        *arguments, TSBENCH_CACHE=str(cache / "first"), **kernels
-                    ),
-                    "New recordings (s)": command_seconds(*arguments, **kernels),
-                    "Again (s)": command_seconds(*arguments, **kernels),
-                    "With `--no-plot` (s)": command_seconds(*arguments, "--no-plot", **kernels),
-                }
-            )
-    return f"The whole `find` command, top 10\n\n{markdown(rows)}"
 
 
 def limits() -> str:

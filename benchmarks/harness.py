@@ -39,6 +39,14 @@ def timed(work: Callable[[], Any], budget: float = 0.5) -> tuple[float, Any]:
             return best, result
 
 
+def command_seconds(*arguments: object, **variables: str) -> float:
+    """The wall time of one tsbench command in a new process, with more environment `variables`."""
+    command = [sys.executable, "-m", "tsbench", *map(str, arguments)]
+    return timed(
+        lambda: subprocess.run(command, env=os.environ | variables, check=True, capture_output=True), 0
+    )[0]
+
+
 def peer_python(environment: str = "peers") -> Path:
     """The interpreter of a peers' environment, which is installed on first use."""
     folder = ROOT / f".venv-{environment}"

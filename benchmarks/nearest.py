@@ -9,15 +9,16 @@ is, and with numba limited to AVX2. The peers keep all their instructions in bot
 import os
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from statistics import geometric_mean
 from typing import Any
 
 import numpy as np
-from harness import Peer, hardware, markdown, peer_python, timed
+from find_baseline import empty_cache
+from harness import Peer, command_seconds, hardware, markdown, peer_python, timed
 
 import tsbench
 from tsbench.datasets.catalogue import paper_window
@@ -151,15 +152,10 @@ print(KNeighborsTimeSeriesClassifier(distance="euclidean", n_jobs=-1).fit(*train
 
 def whole_command() -> Iterator[Result]:
     """Compiled kernels are cached on both sides. Each tsbench run has an empty store, so it computes."""
-    from tsbench.storage.places import kernel_folder
 
     def ours(variables: dict[str, str]) -> None:
-        with tempfile.TemporaryDirectory() as folder:
-            places = {"TSBENCH_CACHE": folder, "TSBENCH_KERNELS": str(kernel_folder())}
-            command = [sys.executable, "-m", "tsbench", "classify", "--dataset", "Adiac", "--dist", "ecrd"]
-            subprocess.run(
-                command, env=os.environ | places | variables, cwd=folder, capture_output=True, check=True
-            )
+        with empty_cache() as folder:
+            command_seconds("classify", "--dataset", "Adiac", "--dist", "ecrd", "--out", folder, **variables)
 
     script = [peer_python(), "-c", AEON_SCRIPT, f"{os.environ['TSBENCH_DATA']}/ucr/Adiac"]
     runs = (
@@ -171,6 +167,29 @@ def whole_command() -> Iterator[Result]:
         warm_up()
     theirs, seconds, avx2 = (timed(run, 5)[0] for run in runs)
     yield Result("Adiac", "aeon", theirs, seconds, avx2, np.nan)
+
+
+def sweep_limit() -> str:
+    """The DTW sweep without pruning, on one core, against the same operations in registers alone."""
+    from nearest_limit import cells_per_second
+
+    from tsbench.distances.registry import resolve
+    from tsbench.distances.series import as_pair
+
+    scorer = resolve("dtw").formula.bind(*as_pair(*np.random.default_rng(0).normal(size=(2, 32, 512))))
+    pairs, rows = np.divmod(np.arange(32 * 32), 32), []
+    for real, score in ((np.float32, scorer.screen), (np.float64, scorer.exact)):
+        rate = 32 * 32 * 512**2 / timed(partial(score, *pairs, np.full(32 * 32, np.inf)), 3)[0]
+        limit = cells_per_second(real)
+        rows.append(
+            {
+                "Sweep": real.__name__,
+                "G cells/s": rate / 1e9,
+                "Limit": limit / 1e9,
+                "Share": f"{rate / limit:.0%}",
+            }
+        )
+    return markdown(rows)
 
 
 def summary(title: str, target: float, results: list[Result]) -> dict[str, object]:
@@ -200,7 +219,7 @@ def main(chosen: list[str]) -> None:
             results = list(pending)
             print(title, markdown(map(vars, results)), sep="\n", file=sys.stderr, flush=True)
             rows.append(summary(title, target, results))
-    print(markdown(rows), hardware(), sep="\n\n")
+    print(markdown(rows), sweep_limit(), hardware(), sep="\n\n")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The manual's examples run, and its links lead somewhere. The tutorial and the walk-through have own tests."""
+"""The manual's examples run, and its links lead somewhere."""
 
 import re
 import shlex

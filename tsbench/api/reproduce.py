@@ -34,7 +34,7 @@ class Paper:
 
 
 #: By the name of the paper's table in a config.
-PAPERS = {
+PAPERS: dict[str, Paper] = {
     "crd_paper": Paper(crd_paper.CrdPaper, crd_paper.plan, crd_report.chapter),
     "search_paper": Paper(search_paper.SearchPaper, search_paper.plan, search_report.chapter),
 }

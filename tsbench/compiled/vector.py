@@ -175,6 +175,17 @@ def where(typing: Any, mask: Any, yes: Any, no: Any) -> Any:
     return kind(mask, yes, no), emit
 
 
+@_operation
+def any_lane(typing: Any, mask: Any) -> Any:
+    """Whether a comparison held in some lane, of however many."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = ir.IntType(mask.lanes)
+        return builder.icmp_unsigned("!=", builder.bitcast(args[0], bits), bits(0))
+
+    return types.boolean(mask), emit
+
+
 # Making vectors and moving lanes
 
 

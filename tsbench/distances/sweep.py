@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from tsbench.compiled.kernel import helper, kernel
-from tsbench.compiled.streaming import lane_bits
 from tsbench.compiled.vector import (
     REGISTER_BYTES,
+    any_lane,
     fill,
     lane_count,
     least,
@@ -47,7 +47,7 @@ def cost(difference: Any, exponent: float) -> Any:
 
 @helper
 def _alive(cells: Any, off_diagonal: Any, step: float, cutoff: Any) -> bool:
-    return lane_bits(cells <= cutoff - abs(off_diagonal) * step) != 0
+    return any_lane(cells <= cutoff - abs(off_diagonal) * step)
 
 
 @cache
