@@ -125,7 +125,7 @@ def main(words: list[str]) -> None:
                     with empty_cache() as cache:
                         if name in commands:
                             row["First ever"] = seconds(TSBENCH_KERNELS=str(cache / "kernels"))
-                        seconds()
+                    cold_and_warm(seconds)  # compiles
                 row[size] = cold_and_warm(seconds)
                 print(row, file=sys.stderr)
     print(markdown(rows.values()), hardware(), sep="\n\n")

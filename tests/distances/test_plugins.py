@@ -23,7 +23,7 @@ def plugin(tmp_path):
 @pytest.mark.parametrize(
     ("signature", "body", "note"),
     [
-        ("x, y, shift=0, scale=1.0", "return scale * np.abs(x - y).sum() + shift", "runs compiled"),
+        ("x, y, shift=0, scale=1.0", "return scale * abs(x - y).sum() + shift", "runs compiled"),
         ("x, y, *, scale, shift=0", "return scale * np.abs(x - y).sum() + shift", "runs "),
         ("x, y, **params", "return params['scale'] * np.abs(x - y).sum()", "plain Python"),
         ("x, y, scale", "import statistics; return scale * 9 * statistics.mean(abs(x - y))", "plain Python"),

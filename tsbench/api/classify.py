@@ -105,7 +105,7 @@ def classify(
             write_outcome(outcome, folder, predictions)
             log.info(f"Wrote {folder / 'classify.csv'} and its plots.")
         except OSError as error:
-            failures.append(Failure(f"Writing to {folder}", f"{error.strerror}. Choose another with --out."))
+            failures.append(Failure.to_write(folder, error))
     if failures:
         raise Unfinished(failures, outcome.scores)
     return outcome.scores

@@ -9,6 +9,7 @@ import click
 from tsbench.cli import options
 from tsbench.cli.data import complete_name
 from tsbench.cli.options import CommaList
+from tsbench.cli.output import show
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -97,12 +98,8 @@ def _datasets(ctx: click.Context, param: click.Parameter, text: str | None) -> t
 )
 @click.option("--predictions", is_flag=True, help="Also write predictions, confusion matrices and mistakes.")
 @options.seed
-@options.jobs
-@options.scheduler
-@options.data_dir
-@options.offline
 @options.out
-@options.table_format
+@options.for_tasks
 def command(table_format: str, out: Path | None, offline: bool, **settings: Any) -> None:
     """Classify test series by their nearest training series, and count the errors.
 
@@ -114,20 +111,12 @@ def command(table_format: str, out: Path | None, offline: bool, **settings: Any)
     tsbench classify --train a.csv --test b.csv --dist mine.py:distance
     """
     from tsbench.api.classify import classify
-    from tsbench.experiments.tasks import Unfinished
 
-    try:
-        _show(classify(**settings, offline=offline or None, out=out or True), table_format)
-    except Unfinished as error:
-        if len(error.table):
-            _show(error.table, table_format)
-        raise
+    show(lambda: classify(**settings, offline=offline or None, out=out or True), table_format, _readable)
 
 
-def _show(table: "pd.DataFrame", table_format: str) -> None:
+def _readable(table: "pd.DataFrame") -> str:
     from tsbench.report.tables import render
 
-    if table_format == "table":
-        plain = [column for column, value in _PLAIN.items() if (table[column] == value).all()]
-        table = table.drop(columns=[*plain, "method", "tuned"]).dropna(axis=1, how="all")
-    click.echo(render(table, table_format))
+    plain = [column for column, value in _PLAIN.items() if (table[column] == value).all()]
+    return render(table.drop(columns=[*plain, "method", "tuned"]).dropna(axis=1, how="all"), "table")

@@ -180,6 +180,12 @@ def _loop(function: Any) -> Callable[..., None]:
     return loop
 
 
+@numba.extending.overload(abs)
+def _abs_of_array(values: Any) -> Any:
+    """numba lacks `abs(x - y)` for arrays, and that is how many distances are written."""
+    return (lambda values: np.abs(values)) if isinstance(values, numba.types.Array) else None
+
+
 @lru_cache(maxsize=32)
 def _compiled(build: _Build, kinds: tuple[Any, ...]) -> Any:
     """The loop over pairs in machine code, or None if numba cannot compile the function."""
@@ -193,6 +199,7 @@ def _compiled(build: _Build, kinds: tuple[Any, ...]) -> Any:
     except Exception as error:
         lines = [line.strip() for line in str(error).splitlines()]
         cause = next((line for line in lines if line and not line.startswith("Failed in")), "")
+        cause = cause.replace("found for signature:", "for these arguments.")
         log.info("%s runs as plain Python, because numba cannot compile it: %s", build.name, cause)
         return None
     log.info("%s runs compiled by numba.", build.name)
