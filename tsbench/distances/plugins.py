@@ -180,7 +180,7 @@ def _loop(function: Any) -> Callable[..., None]:
     return loop
 
 
-@numba.extending.overload(abs)
+@numba.extending.overload(abs, strict=False)
 def _abs_of_array(values: Any) -> Any:
     """numba lacks `abs(x - y)` for arrays, and that is how many distances are written."""
     return (lambda values: np.abs(values)) if isinstance(values, numba.types.Array) else None
