@@ -10,7 +10,7 @@ from tsbench.datasets.gaps import fill_gaps
 from tsbench.distances import plugins
 from tsbench.distances.measure import Measure
 from tsbench.distances.registry import DISTANCES, lookup, resolve
-from tsbench.distances.series import as_matrix, as_pair, is_complete, znormalise
+from tsbench.distances.series import Series, as_pair, as_series, znormalise
 from tsbench.neighbors.nearest import nearest as search
 from tsbench.neighbors.pairwise import pairwise as matrix
 
@@ -77,11 +77,9 @@ def list_distances() -> "pd.DataFrame":
     return pd.DataFrame(rows, columns=["distance", "parameters", "tuned", "summary"])
 
 
-def _prepared(series: Any, name: str, znorm: bool) -> np.ndarray:
-    values = as_matrix(series, name)
-    if not is_complete(values):
-        fill_gaps(values := values.copy())
-    return znormalise(values) if znorm else values
+def _prepared(series: Any, name: str, znorm: bool) -> Series:
+    checked = as_series(series, name, fill_gaps)
+    return as_series(znormalise(checked), name) if znorm else checked
 
 
 def _measure(dist: Any, params: dict[str, Any]) -> Measure:

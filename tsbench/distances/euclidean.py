@@ -4,29 +4,28 @@ from typing import Any
 
 import numpy as np
 
-from tsbench.compiled.kernel import helper, kernel
+from tsbench.compiled.kernel import kernel
 from tsbench.distances.measure import Distance, Linear, Scorer
 from tsbench.distances.rounding import filter_precision, rounding
 from tsbench.distances.series import Series
 from tsbench.distances.tiles import all_pairs
 
 
-@helper
-def squared_distance(x: Any, y: Any, limit: float) -> tuple[float, int]:
-    """Σ(x - y)², abandoned once it passes `limit`, and the number of terms that were added."""
-    total = 0.0
-    for i in range(len(x)):
-        total += (x[i] - y[i]) * (x[i] - y[i])
-        if total > limit:
-            return np.inf, i + 1
-    return total, len(x)
-
-
 @kernel
-def _distances(xs: Any, ys: Any, q: Any, t: Any, cutoffs: Any) -> None:
-    for pair in range(len(q)):
-        limit = cutoffs[pair] * cutoffs[pair] * (1 + 1e-14) + 1e-300
-        cutoffs[pair] = np.sqrt(squared_distance(xs[q[pair]], ys[t[pair]], limit)[0])
+def _distances(xs: Any, ys: Any, q: Any, t: Any, result: Any) -> None:
+    """Each sum is taken in order, as a plain loop would. Four at a time hide the wait for each addition."""
+    last = len(q) - 1
+    for a in range(0, len(q), 4):
+        b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+        xa, xb, xc, xd = xs[q[a]], xs[q[b]], xs[q[c]], xs[q[d]]
+        ya, yb, yc, yd = ys[t[a]], ys[t[b]], ys[t[c]], ys[t[d]]
+        sum_a = sum_b = sum_c = sum_d = 0.0
+        for i in range(xs.shape[1]):
+            sum_a += (xa[i] - ya[i]) ** 2
+            sum_b += (xb[i] - yb[i]) ** 2
+            sum_c += (xc[i] - yc[i]) ** 2
+            sum_d += (xd[i] - yd[i]) ** 2
+        result[a], result[b], result[c], result[d] = sum_a, sum_b, sum_c, sum_d
 
 
 class Euclidean(Scorer):
@@ -34,15 +33,15 @@ class Euclidean(Scorer):
         super().__init__(queries.resampled(), train.resampled())
 
     def exact(self, q: np.ndarray, t: np.ndarray, cutoffs: np.ndarray | None = None) -> np.ndarray:
-        result = np.full(len(q), np.inf) if cutoffs is None else cutoffs.copy()
+        result = np.empty(len(q))
         _distances(self.queries.values, self.train.values, q, t, result)
-        return result
+        return np.sqrt(result, out=result)
 
     def bounds(self) -> np.ndarray:
         real = filter_precision(self.queries, self.train, 2)
         train: Any = self.train.derived("cast", real, lambda: self.train.values.astype(real, copy=False))
         error = rounding(real, self.queries, self.train, 2)
-        return all_pairs(self.queries.values.astype(real, copy=False)[None], train[None], error)
+        return all_pairs(self.queries.values[None], train[None], error)
 
     def matrix(self) -> np.ndarray:
         return all_pairs(self.queries.values[None], self.train.values[None])

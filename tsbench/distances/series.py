@@ -7,19 +7,30 @@ from typing import Any, TypeVar
 import numpy as np
 
 from tsbench.compiled.kernel import kernel
+from tsbench.compiled.vector import fill, lane_count, load, maximum, minimum, store
 from tsbench.errors import DataError
 
 MAX_LENGTH = 1_000_000
 MAX_VALUE = 1e100  # sums of squares stay far inside float64
 _OBJECT = np.dtype(object)
+_LANES = 4 * lane_count(np.float64)
+Extent = tuple[float, float]
 Derived = TypeVar("Derived")
 
 
 class Series:
     """`values` is float64, a row per series, with zeros after each row's `lengths` values."""
 
-    def __init__(self, values: np.ndarray, lengths: np.ndarray, longest: int | None = None) -> None:
+    def __init__(
+        self,
+        values: np.ndarray,
+        lengths: np.ndarray,
+        longest: int | None = None,
+        extent: Extent | None = None,
+    ) -> None:
         self.values, self.lengths = values, lengths
+        #: No value is below the first or above the second. Both are NaN if some value is not finite.
+        self.extent: Extent = extent or _extent(values)
         #: The longest length in the whole comparison, of which these series may be a part.
         self.longest = longest or values.shape[1]
         self._shortest = int(lengths[lengths.argmin()])
@@ -32,7 +43,7 @@ class Series:
         return len(self.values)
 
     def __getitem__(self, rows: Any) -> "Series":
-        part = Series(self.values[rows], self.lengths[rows], self.longest)
+        part = Series(self.values[rows], self.lengths[rows], self.longest, self.extent)
         part.rows = self.rows[rows] if isinstance(rows, slice) else np.asarray(self.rows)[rows]
         return part
 
@@ -47,11 +58,6 @@ class Series:
     def uniform(self) -> bool:
         """Whether every series has the longest length."""
         return self._shortest == self.longest
-
-    @property
-    def extent(self) -> tuple[float, float]:
-        """The least and the greatest value."""
-        return self.derived("extent", None, lambda: (float(self.values.min()), float(self.values.max())))
 
     def inside(self) -> np.ndarray:
         """Which places of `values` hold a value."""
@@ -106,19 +112,38 @@ def as_matrix(series: Any, name: str) -> np.ndarray:
 
 
 @kernel
-def is_complete(values: np.ndarray) -> bool:
-    """Whether no value is NaN or past the limit."""
-    faults = 0
-    for value in values.flat:
-        faults += not abs(value) <= MAX_VALUE
-    return faults == 0
+def _extent(values: np.ndarray) -> Extent:
+    """One pass does what min, max and a check for NaN would do in three. Those took longer than a search."""
+    flat, lanes = values.ravel(), np.empty((3, _LANES))
+    low, high, faults = fill(np.inf, _LANES), fill(-np.inf, _LANES), fill(0.0, _LANES)
+    whole = len(flat) - len(flat) % _LANES
+    for start in range(0, whole, _LANES):
+        some = load(flat, start, _LANES)
+        low, high, faults = minimum(low, some), maximum(high, some), faults + (some - some)
+    for row, vector in enumerate((low, high, faults)):
+        store(lanes, row * _LANES, vector)
+    least, greatest, fault = np.inf, -np.inf, 0.0
+    for lane in range(_LANES):
+        least, greatest, fault = (
+            min(least, lanes[0, lane]),
+            max(greatest, lanes[1, lane]),
+            fault + lanes[2, lane],
+        )
+    for value in flat[whole:]:
+        least, greatest, fault = min(least, value), max(greatest, value), fault + (value - value)
+    return least + fault, greatest + fault
 
 
-def as_series(series: Any, name: str) -> Series:
-    """Check series once, at the boundary. NaN may only pad the end of a row."""
+def as_series(series: Any, name: str, fill_gaps: Callable[[np.ndarray], object] | None = None) -> Series:
+    """Check series once, at the boundary. NaN may only pad the end of a row, once any `fill_gaps` has run."""
+    if isinstance(series, Series):
+        return series
     values = as_matrix(series, name)
-    if is_complete(values):
-        return Series(values, np.full(len(values), values.shape[1]))
+    whole = Series(values, np.full(len(values), values.shape[1]))
+    if -MAX_VALUE <= whole.extent[0] <= whole.extent[1] <= MAX_VALUE:
+        return whole
+    if fill_gaps:
+        fill_gaps(values := values.copy())
     missing = np.isnan(values)
     lengths = values.shape[1] - missing.sum(axis=1)
     for row in np.flatnonzero((lengths == 0) | (missing[:, :-1] & ~missing[:, 1:]).any(axis=1)):

@@ -30,11 +30,12 @@ _ROWS = 8
 def all_pairs(queries: np.ndarray, train: np.ndarray, error: Rounding | None = None) -> np.ndarray:
     """Euclidean distances of arrays shaped (1, series, length). With three planes (the values, the lower
     envelope and the upper), the larger LB_Keogh of each pair instead. With `error`, lower bounds on those.
+    The precision is that of `train`.
     """
     planes, count, length = queries.shape
-    real: Any = queries.dtype.type
-    padded = np.zeros((planes, -(-count // _ROWS) * _ROWS, length), queries.dtype)
-    padded[:, :count] = queries
+    real: Any = train.dtype.type
+    padded = np.empty((planes, -(-count // _ROWS) * _ROWS, length), real)
+    padded[:, :count], padded[:, count:] = queries, 0
     result = np.empty((count, train.shape[1]))
     shrink, subtract = (1 - error.relative, error.absolute) if error else (1.0, 0.0)
     _tiler(real, planes)(padded.ravel(), train.ravel(), length, shrink, subtract, result)

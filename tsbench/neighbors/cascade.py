@@ -10,8 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from tsbench.compiled.kernel import kernel
-from tsbench.distances.euclidean import squared_distance
+from tsbench.compiled.kernel import helper, kernel
 from tsbench.distances.registry import resolve
 from tsbench.distances.rounding import magnitude
 from tsbench.distances.series import Series, as_pair
@@ -41,6 +40,17 @@ def paa(series: Series) -> np.ndarray:
     return np.add.reduceat(series.values, edges[:-1], axis=1) / np.sqrt(np.diff(edges))
 
 
+@helper
+def _squared_distance(x: Any, y: Any, limit: float) -> tuple[float, int]:
+    """Σ(x - y)², abandoned once it passes `limit`, and the number of terms that were added."""
+    total = 0.0
+    for i in range(len(x)):
+        total += (x[i] - y[i]) * (x[i] - y[i])
+        if total > limit:
+            return np.inf, i + 1
+    return total, len(x)
+
+
 @kernel
 def _cascade(
     xs: Any, ys: Any, x_paa: Any, y_paa: Any, factors: Any, slack: float, found: Any, counts: Any
@@ -48,8 +58,8 @@ def _cascade(
     for q in range(len(xs)):
         best = np.inf
         for t in range(len(ys)):
-            bound = np.sqrt(squared_distance(x_paa[q], y_paa[t], np.inf)[0]) - slack
-            total, terms = squared_distance(xs[q], ys[t], (best / factors[q, t]) ** 2 * (1 + 1e-14))
+            bound = np.sqrt(_squared_distance(x_paa[q], y_paa[t], np.inf)[0]) - slack
+            total, terms = _squared_distance(xs[q], ys[t], (best / factors[q, t]) ** 2 * (1 + 1e-14))
             counts[3] += terms
             if bound > best:
                 counts[0] += 1
