@@ -75,7 +75,8 @@ def _draw_grid(axes: Axes, shades: pd.DataFrame, numbers: pd.DataFrame, style: s
         step = -(-len(names) // _MOST_NAMED)
         axis.set_ticks(range(0, len(names), step), [_short(name) for name in names[::step]], fontsize=8)
     if max(map(len, shades.columns)) > 2:
-        axes.tick_params(axis="x", labelrotation=45, labelrotation_mode="xtick")
+        for label in axes.get_xticklabels():
+            label.set(rotation=45, rotation_mode="anchor", horizontalalignment="right")
     written = np.argwhere(numbers.notna())
     for row, column in written if len(written) <= _MOST_NUMBERS else ():
         color = "white" if shades.iat[row, column] > 0.6 * darkest else "black"
