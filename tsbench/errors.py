@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from numbers import Integral
 
 
 class TsbenchError(Exception):
@@ -18,6 +19,11 @@ class UsageError(TsbenchError, ValueError):
     """The call is wrong: an unknown name, or a value out of range."""
 
     exit_code = 2
+
+
+def check_whole(name: str, value: object, least: int) -> None:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise UsageError(f"{name} must be a whole number from {least} up, not {value!r}.")
 
 
 def unknown_name(kind: str, name: str, choices: Iterable[str]) -> UsageError:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from tsbench.api.sweeps import listed, parameter_lists
 from tsbench.datasets.catalogue import expand
 from tsbench.datasets.dataset import Dataset
 from tsbench.datasets.lookup import load_dataset, load_split
-from tsbench.errors import DataError, UsageError
+from tsbench.errors import DataError, UsageError, check_whole
 from tsbench.experiments.audit import audit
 from tsbench.experiments.classification import Outcome, Trial, run_trials
 from tsbench.experiments.classifiers import COMPRESSION, DistanceName, expand_methods
@@ -59,9 +58,8 @@ def classify(
     Every list sweeps, and with `tune` the lists of parameters are the grid instead. Files are written
     only if `out` is a folder, or True for the command's default folder.
     """
-    for name, value, least in (("resamples", resamples, 1), ("seed", seed, 0)):
-        if not isinstance(value, Integral) or value < least:
-            raise UsageError(f"{name} must be a whole number from {least} up, not {value!r}.")
+    check_whole("resamples", resamples, 1)
+    check_whole("seed", seed, 0)
     if predictions and not out:
         raise UsageError("Predictions are written as files. Give `out` a folder.")
     methods = expand_methods(

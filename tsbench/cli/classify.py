@@ -100,7 +100,7 @@ def _datasets(ctx: click.Context, param: click.Parameter, text: str | None) -> t
 @options.seed
 @options.out
 @options.for_tasks
-def command(table_format: str, out: Path | None, offline: bool, **settings: Any) -> None:
+def command(table_format: str, out: Path | None, **settings: Any) -> None:
     """Classify test series by their nearest training series, and count the errors.
 
     Every list sweeps. With --tune, lists of parameters are the grid to choose from.
@@ -112,7 +112,7 @@ def command(table_format: str, out: Path | None, offline: bool, **settings: Any)
     """
     from tsbench.api.classify import classify
 
-    show(lambda: classify(**settings, offline=offline or None, out=out or True), table_format, _readable)
+    show(lambda: classify(**settings, out=out or True), table_format, _readable)
 
 
 def _readable(table: "pd.DataFrame") -> str:

@@ -63,7 +63,7 @@ _READABLE_ROWS = 1000
 @options.seed
 @options.data_dir
 @options.offline
-def command(table_format: str, out: Any, offline: bool, **settings: Any) -> None:
+def command(table_format: str, out: Any, **settings: Any) -> None:
     """Find the stretches of recordings that look like a query.
 
     \b
@@ -73,7 +73,7 @@ def command(table_format: str, out: Any, offline: bool, **settings: Any) -> None
     from tsbench.api.find import find
     from tsbench.report.tables import render
 
-    table = find(**settings, offline=offline or None, out=out or True)
+    table = find(**settings, out=out or True)
     if table_format == "table" and len(table) > _READABLE_ROWS:
         log.info(
             f"Showing {_READABLE_ROWS:,} of {len(table):,} hits. hits.csv and --format csv have them all."

@@ -14,7 +14,7 @@ from tsbench.cli.output import show
 @click.option("--seed", type=click.IntRange(min=0), help="Replace the config's seeds.")
 @options.out
 @options.for_tasks
-def command(config: str, out: Path | None, offline: bool, table_format: str, **how: Any) -> None:
+def command(config: str, out: Path | None, table_format: str, **how: Any) -> None:
     """Run the experiments of a TOML file, or of a config that ships with tsbench, such as `example`.
 
     A run that was stopped goes on where it left off.
@@ -22,4 +22,4 @@ def command(config: str, out: Path | None, offline: bool, table_format: str, **h
     from tsbench.api.run import run
     from tsbench.report.terminal import readable_outcome
 
-    show(lambda: run(config, out=out or True, offline=offline or None, **how), table_format, readable_outcome)
+    show(lambda: run(config, out=out or True, **how), table_format, readable_outcome)

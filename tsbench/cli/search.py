@@ -52,7 +52,7 @@ _SHORT = {
 @options.seed
 @options.out
 @options.for_tasks
-def command(table_format: str, out: Path | None, offline: bool, **settings: Any) -> None:
+def command(table_format: str, out: Path | None, **settings: Any) -> None:
     """Compare LSH, Monte Carlo and exact subsequence search on random queries.
 
     Every list sweeps. To search for a query of your own, use `tsbench find`.
@@ -63,9 +63,7 @@ def command(table_format: str, out: Path | None, offline: bool, **settings: Any)
     """
     from tsbench.api.search import evaluate_search
 
-    show(
-        lambda: evaluate_search(**settings, offline=offline or None, out=out or True), table_format, _narrowed
-    )
+    show(lambda: evaluate_search(**settings, out=out or True), table_format, _narrowed)
 
 
 def _narrowed(table: "pd.DataFrame") -> str:

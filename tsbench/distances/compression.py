@@ -4,7 +4,6 @@ CR = E(Q′ - C′) / (min(E(Q′), E(C′)) + ε), CRD = CR^α × ED, and ECRD 
 """
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from tsbench.distances.entropy import Discretised, difference_entropies
 from tsbench.distances.factor import Scaled
 from tsbench.distances.measure import Distance, Formula
 from tsbench.distances.parameters import Between, Parameter
-from tsbench.distances.series import Series, as_pair
+from tsbench.distances.series import Series
 
 ALPHA = Parameter("alpha", 2.0, Between(0, 40), grid=(0.5, 1.0, 2.0, 3.0, 4.0, 5.0))
 BITS = Parameter("bits", 3, Between(1, 10, whole=True), grid=tuple(range(2, 9)))
@@ -26,12 +25,6 @@ def _rates(queries: Series, train: Series, bits: int, guard: float) -> np.ndarra
     rates = difference_entropies(x, y)
     rates /= np.minimum((x.entropies + guard)[:, None], y.entropies + guard)
     return rates
-
-
-def compression_rates(x: Any, y: Any, bits: int = BITS.default, guard: float = GUARD.default) -> np.ndarray:
-    """CR of each series of `x` with each of `y`."""
-    queries, train = as_pair(x, y)
-    return _rates(queries.resampled(), train.resampled(), BITS.checked(bits), GUARD.checked(guard))
 
 
 def _build(offset: int, base: Formula, bits: int, alpha: float, guard: float) -> Scaled:

@@ -3,7 +3,7 @@
 Entropies are summed in fixed point. The order of the bins then cannot matter, so E(Q - C) equals E(C - Q).
 """
 
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -56,9 +56,14 @@ class Discretised:
             values, values.min(axis=1), values.max(axis=1), bits, self.terms, self.levels, self.entropies
         )
         self.packed = _bit_planes(self.levels) if bits <= _PLANES else self.levels
-        spare = np.zeros((-len(values) % _LANES, self.packed.shape[1]), self.packed.dtype)
-        groups = np.concatenate([self.packed, spare]).reshape(-1, _LANES, self.packed.shape[1])
-        self.interleaved = np.ascontiguousarray(groups.transpose(0, 2, 1))
+
+    @cached_property
+    def interleaved(self) -> np.ndarray:
+        """`packed` with a series in each lane, which only the training side needs."""
+        count, width = self.packed.shape
+        spare = np.zeros((-count % _LANES, width), self.packed.dtype)
+        groups = np.concatenate([self.packed, spare]).reshape(-1, _LANES, width)
+        return np.ascontiguousarray(groups.transpose(0, 2, 1))
 
 
 def _bit_planes(levels: np.ndarray) -> np.ndarray:

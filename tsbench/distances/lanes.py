@@ -29,5 +29,4 @@ def interleaver(real: type) -> Any:
                 for lane in range(lanes):
                     store(target, at + j * lanes + lane, load(source, starts[lane] + shift + j, 1))
 
-    interleave.py_func.__qualname__ += real.__name__
     return interleave

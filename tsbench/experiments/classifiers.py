@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 from math import prod
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 from tsbench.datasets.catalogue import paper_window
 from tsbench.distances.measure import Measure
 from tsbench.distances.plugins import installed
 from tsbench.distances.registry import DISTANCES, lookup, parameter_names, resolve
-from tsbench.errors import UsageError, unknown_name
+from tsbench.errors import UsageError, check_whole, unknown_name
 from tsbench.experiments.auto import AUTO, CANDIDATES
 
 #: The most settings that one sweep may hold.
@@ -39,8 +39,7 @@ class Method:
     leak_labels: bool = False
 
     def __post_init__(self) -> None:
-        if not isinstance(self.k, Integral) or self.k < 1:
-            raise UsageError(f"k must be a whole number from 1 up, not {self.k!r}.")
+        check_whole("k", self.k, 1)
         if self.tune_budget is not None and not (isinstance(self.tune_budget, Real) and self.tune_budget > 0):
             raise UsageError(f"The tuning budget must be a number above 0, not {self.tune_budget!r}.")
         if self.leak_labels and self.tune:

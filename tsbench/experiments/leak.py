@@ -7,23 +7,20 @@ classifies. This is the only module that puts a label into a series.
 """
 
 import time
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tsbench.compiled.threads import thread_map
 from tsbench.datasets.catalogue import published
-from tsbench.distances.compression import compression_rates
 from tsbench.distances.measure import Measure
-from tsbench.distances.registry import resolve
+from tsbench.distances.series import as_pair
 from tsbench.errors import UsageError
 from tsbench.experiments.neighbor_tasks import neighbor_tables
 from tsbench.experiments.resampling import Split
 from tsbench.experiments.statistics import gains
 from tsbench.experiments.tasks import Tables, Task, make_task
-from tsbench.neighbors.pairwise import pairwise
-
-_PAIRS_AT_ONCE = 500_000
+from tsbench.neighbors.blocks import map_blocks
 
 
 def leaked_task(name: str, split: Split, measure: Measure, k: int) -> Task:
@@ -43,19 +40,20 @@ def leaked_task(name: str, split: Split, measure: Measure, k: int) -> Task:
 
 def _leaked_neighbors(split: Split, measure: Measure, k: int, jobs: int | None) -> Tables:
     started = time.perf_counter()
-    params, train, test = measure.params, split.train(), split.test()
-    train_rows = np.column_stack([split.train_labels.astype(float), train])
-    test_rows = np.column_stack([split.test_labels.astype(float), test])
+    test, train = as_pair(split.test(), split.train())
+    test_rows, train_rows = as_pair(
+        np.column_stack([split.test_labels.astype(float), test.values]),
+        np.column_stack([split.train_labels.astype(float), train.values]),
+    )
+    formula: Any = measure.formula
 
     def search(block: slice) -> tuple[np.ndarray, np.ndarray]:
-        rates = compression_rates(test_rows[block], train_rows, params["bits"], params["guard"])
-        factors = rates ** params["alpha"] + (measure.name == "ecrd")
-        matrix = factors * pairwise(test[block], train, resolve("ed"))
+        factors = formula.factors(test_rows[block], train_rows)
+        matrix = factors * formula.base.bind(test[block], train).matrix()
         indices = matrix.argmin(axis=1)[:, None] if k == 1 else matrix.argsort(kind="stable")[:, :k]
         return indices, np.take_along_axis(matrix, indices, axis=1)
 
-    step = max(1, _PAIRS_AT_ONCE // len(train))
-    found = thread_map(search, [slice(start, start + step) for start in range(0, len(test), step)], jobs)
+    found = map_blocks(search, test, train, measure.cost(train.longest), jobs)
     indices, distances = map(np.concatenate, zip(*found, strict=True))
     return neighbor_tables(indices, distances, started)
 

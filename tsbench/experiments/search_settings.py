@@ -4,14 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 from tsbench.datasets.generators import SYN_LENGTH
 from tsbench.datasets.recordings import NAMES, load_signals
 from tsbench.datasets.signals import Signals
-from tsbench.errors import DataError, UsageError
+from tsbench.errors import DataError, UsageError, check_whole
 from tsbench.retrieval.lsh import check_radius
 from tsbench.search.monte_carlo import METHODS, check_randomisation, method_named
 from tsbench.search.windows import check_length
@@ -85,9 +84,8 @@ def open_workload(
     **reading: Any,
 ) -> Workload:
     """`length` and `radius` default to the paper's Table II, and to its values for ECG on other data."""
-    for name, value, least in (("queries", queries, 1), ("seed", seed, 0)):
-        if not isinstance(value, Integral) or value < least:
-            raise UsageError(f"{name} must be a whole number from {least} up, not {value!r}.")
+    check_whole("queries", queries, 1)
+    check_whole("seed", seed, 0)
     signals = load_signals(source, seed=seed, **reading)
     if (
         isinstance(source, str | Path)

@@ -14,11 +14,7 @@ _MOST_WORK = 2e10  # operations: about a second without any pruning
 _LEAST_WORK = 1e7  # below this, another thread costs more than it saves
 
 
-def split(queries: int, train: int, length: int, cost: float, jobs: int | None) -> list[slice]:
-    """`cost` is the work for one pair."""
-    threads, work = core_count(jobs), queries * train * (cost + 30)
-    if work < _LEAST_WORK:
-        return [slice(0, queries)]
+def _split(queries: int, train: int, length: int, cost: float, work: float, threads: int) -> list[slice]:
     rows = min(max(_MOST_PAIRS // train, 8), max(_MOST_VALUES // length, 32), _MOST_WORK / (train * cost))
     pieces = max(queries / rows, min(4 * threads, work / (50 * _LEAST_WORK)))
     pieces = -(-pieces // threads) * threads
@@ -28,10 +24,10 @@ def split(queries: int, train: int, length: int, cost: float, jobs: int | None) 
 
 
 def map_blocks(
-    work: Callable[[slice], Result], queries: Series, train: Series, cost: float, jobs: int | None
+    compute: Callable[[slice], Result], queries: Series, train: Series, cost: float, jobs: int | None
 ) -> list[Result]:
-    """`work` of each block of queries, in order."""
-    blocks = split(len(queries), len(train), train.longest, cost, jobs)
-    if len(queries) * len(train) * cost < _LEAST_WORK and len(blocks) == 1:
-        return [work(blocks[0])]
-    return thread_map(work, blocks, jobs)
+    """`compute` of each block of queries, in order. `cost` is the work for one pair."""
+    threads, work = core_count(jobs), len(queries) * len(train) * (cost + 30)
+    if work < _LEAST_WORK:
+        return [compute(slice(0, len(queries)))]
+    return thread_map(compute, _split(len(queries), len(train), train.longest, cost, work, threads), jobs)

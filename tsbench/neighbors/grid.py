@@ -52,11 +52,11 @@ def _chains(measures: Sequence[Measure], length: int | None) -> list[list[list[i
     chains: dict[Any, dict[float, list[int]]] = defaultdict(lambda: defaultdict(list))
     for position, measure in enumerate(measures):
         others, place = dict(measure.params), 0.0
-        # With unequal lengths, a window in steps and one in percent have no order.
         trending = [p for p in measure.accepts if p.trend and len(settings[measure.name, p.name]) > 1]
         for parameter in sorted(trending, key=lambda p: p.name == "window")[-1:]:
             value = others.pop(parameter.name)
             if parameter.name == "window":
+                # With unequal lengths, a window in steps and one in percent have no order.
                 others["window"] = None if length else type(value)
                 value = radius(value, length or 10**15)
             place = parameter.trend * value
@@ -72,13 +72,8 @@ class _Chain:
     def __init__(
         self, queries: Series, train: Series, measures: list[Measure], own: bool, jobs: int | None
     ) -> None:
-        self._queries, self._train, self._measures, self._own, self._jobs = (
-            queries,
-            train,
-            measures,
-            own,
-            jobs,
-        )
+        self._queries, self._train, self._measures = queries, train, measures
+        self._own, self._jobs = own, jobs
         self._indices = np.empty((len(measures), len(queries)), np.intp)
         self._distances = np.empty(self._indices.shape)
 

@@ -73,15 +73,8 @@ class Search:
         if self._own is not None:
             promising[self._rows, self._own] = False
         pairs = np.flatnonzero(promising)
-        if len(pairs) > 2 * len(
-            q
-        ):  # the likeliest first: limits fall early, and lanes get pairs that are alike
-            with np.errstate(all="ignore"):
-                ratios = (
-                    guide.reshape(-1)[pairs] / guide[self._rows, self._indices[:, -1]][pairs // self._width]
-                )
-                keys = (ratios.astype(np.float32).view(np.uint32) >> 16).astype(np.uint16)  # sorts by radix
-            pairs = pairs[np.argsort(keys, kind="stable")]
+        if len(pairs) > 2 * len(q):
+            pairs = self._likeliest_first(pairs, guide)
 
         size = 4 * len(q)
         while len(pairs):
@@ -102,6 +95,14 @@ class Search:
             guide = np.minimum(guide, np.finfo(float).max)
             guide[self._rows, self._own] = np.inf
         return guide.argmin(axis=1) if self._k == 1 else np.argpartition(guide, self._k - 1)[:, : self._k]
+
+    def _likeliest_first(self, pairs: np.ndarray, guide: np.ndarray) -> np.ndarray:
+        """In this order limits fall early, and lanes get pairs that are alike."""
+        of_neighbor = guide[self._rows, self._indices[:, -1]]
+        with np.errstate(all="ignore"):
+            ratios = guide.reshape(-1)[pairs] / of_neighbor[pairs // self._width]
+            keys = (ratios.astype(np.float32).view(np.uint32) >> 16).astype(np.uint16)  # sorts by radix
+        return pairs[np.argsort(keys, kind="stable")]
 
     def _open(self, pairs: np.ndarray) -> np.ndarray:
         """The pairs that could still displace their query's k-th neighbour."""

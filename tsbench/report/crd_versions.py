@@ -1,6 +1,7 @@
 """The CRD paper's tables in three versions: printed, with the label discretised, and as described."""
 
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -51,11 +52,15 @@ class Versions:
     def record(self, version: str, method: str, baseline: str) -> tuple[int, int, int]:
         """Wins, draws and losses. The printed ones are over all 45 datasets, whichever were run."""
         if version == PRINTED:
-            counts = pd.read_csv(bundled("data", "published", "crd-tables-1-4.csv"), index_col=[1, 2])
-            wins, draws, losses = counts.loc[(method, baseline), ["wins", "draws", "losses"]]
+            wins, draws, losses = _printed_records().loc[(method, baseline), ["wins", "draws", "losses"]]
             return wins, draws, losses
         accuracy = 1 - self.rates[version]
         return wins_draws_losses(accuracy[method], accuracy[baseline])
+
+
+@cache
+def _printed_records() -> pd.DataFrame:
+    return pd.read_csv(bundled("data", "published", "crd-tables-1-4.csv"), index_col=[1, 2])
 
 
 def versions(scores: pd.DataFrame) -> Versions | None:

@@ -1,6 +1,5 @@
 """The files of one `tsbench search` run. Each file's name starts with that of the data."""
 
-import re
 from pathlib import Path
 
 import pandas as pd
@@ -9,6 +8,7 @@ from tsbench.experiments.tasks import Results
 from tsbench.report.canvas import figure
 from tsbench.report.search_figures import draw_examples, draw_lines, shared_legend
 from tsbench.report.tables import write_csv
+from tsbench.storage.places import slug
 
 _SETTING = ["method", "m", "sigma"]
 _INCREASES = ["increase_over_lsh_pct", "increase_over_lsh_sampled_pct"]
@@ -16,7 +16,7 @@ _INCREASES = ["increase_over_lsh_pct", "increase_over_lsh_sampled_pct"]
 
 def write_search(results: Results, folder: Path) -> None:
     summary = results.table("summary")
-    prefix = re.sub(r"[^\w.]+", "-", summary.data[0]).strip("-.")[:60] or "signals"
+    prefix = slug(summary.data[0]) or "signals"
     for name in ("summary", "queries", "matches"):
         write_csv(results.table(name), folder / f"{prefix}-{name}.csv")
     _plot_examples(results, folder / f"{prefix}-matches")

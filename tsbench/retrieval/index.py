@@ -2,14 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tsbench.compiled.threads import core_count
-from tsbench.errors import UsageError
+from tsbench.errors import UsageError, check_whole
 from tsbench.retrieval.labels import labels_at, labels_in
 from tsbench.retrieval.queries import (
     Extent,
@@ -47,8 +47,8 @@ class Request:
     jobs: int | None = None
 
     def __post_init__(self) -> None:
-        if self.top is not None and not (isinstance(self.top, Integral) and self.top >= 1):
-            raise UsageError(f"The number of hits must be a whole number from 1 up, not {self.top!r}.")
+        if self.top is not None:
+            check_whole("The number of hits", self.top, 1)
         if self.radius is not None and not (isinstance(self.radius, Real) and self.radius >= 0):
             raise UsageError(f"The radius must be a number from 0 up, not {self.radius!r}.")
         core_count(self.jobs)

@@ -44,10 +44,6 @@ class Windows:
     def holds(self, ids: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.spans.ravel(), ids, side="right") % 2 == 1
 
-    def between(self, first: int, stop: int) -> "Windows":
-        """The windows with ids from `first` to `stop` - 1."""
-        return self._of(np.clip(self.spans, first, stop))
-
     def without(self, first: int, stop: int) -> "Windows":
         return self._of(np.vstack([np.minimum(self.spans, first), np.maximum(self.spans, stop)]))
 

@@ -26,7 +26,11 @@ def bundled(*parts: str) -> Path:
     return (shipped if shipped.is_dir() else PACKAGE.parent).joinpath(*parts)
 
 
+def slug(name: str) -> str:
+    """A user's name for something, made safe as part of a file name."""
+    return re.sub(r"[^\w.]+", "-", name).strip("-.")[:60]
+
+
 def run_folder(name: str, settings: object) -> Path:
     """The default output folder. Its name ends in a hash, so experiments that differ never share one."""
-    slug = re.sub(r"[^\w.]+", "-", name).strip("-.")[:60]
-    return Path("results", "runs", f"{slug}-{digest(settings)[:8]}")
+    return Path("results", "runs", f"{slug(name)}-{digest(settings)[:8]}")
