@@ -36,3 +36,9 @@ def unknown_name(kind: str, name: str, choices: Iterable[str]) -> UsageError:
     if few and by_lower:
         message += f" Choose from: {', '.join(by_lower.values())}."
     return UsageError(message)
+
+
+def some(names: Iterable[str], most: int = 8) -> str:
+    """The first few names, for a message."""
+    names = list(names)
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)

@@ -4,13 +4,11 @@ The column `split` of a table of scores holds one of the words below, a `split_i
 tool's name for a split, such as "resample 3". Two rows are of one split if that and `resample` are equal.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 
 from tsbench.datasets.archive.catalogue import find_entry
-from tsbench.errors import DataError, unknown_name
+from tsbench.errors import DataError, some, unknown_name
 
 #: The split that the data came with.
 GIVEN = "given"
@@ -142,7 +140,3 @@ def _no_counts(scores: pd.DataFrame, sizes: dict[str, float]) -> bool:
     telling = slack < 0.25
     # A misprint or a revised dataset spoils a few. Of means over only two splits, half are whole.
     return bool((np.abs(correct - correct.round()) > slack)[telling].sum() > 0.2 * telling.sum())
-
-
-def some(names: Sequence[str] | np.ndarray, most: int = 8) -> str:
-    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tsbench.comparison.metric import ACCURACY, Metric
-from tsbench.comparison.pairing import paired, some
+from tsbench.comparison.pairing import paired
 from tsbench.comparison.statistics import (
     bootstrap_means,
     friedman,
@@ -20,7 +20,7 @@ from tsbench.comparison.statistics import (
     wilcoxon,
     wins_draws_losses,
 )
-from tsbench.errors import DataError, UsageError, unknown_name
+from tsbench.errors import DataError, UsageError, some, unknown_name
 
 MAX_METHODS = 100
 

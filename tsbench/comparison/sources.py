@@ -9,13 +9,13 @@ from typing import TypeAlias
 import pandas as pd
 
 from tsbench.comparison.metric import Metric
-from tsbench.comparison.pairing import identified, some
+from tsbench.comparison.pairing import identified
 from tsbench.comparison.scores import KEY, completed, scores_in
 from tsbench.comparison.sheets import TSML_RESAMPLES, read_sheet, sheet_of
 from tsbench.comparison.statistics import gains
 from tsbench.comparison.tsml import PREDICTION_FILE, is_prediction_file, read_predictions
 from tsbench.datasets.tables.table import open_blocks
-from tsbench.errors import DataError, UsageError
+from tsbench.errors import DataError, UsageError, some
 from tsbench.progress import log, progress
 from tsbench.storage.manifest import MANIFEST, outputs_in
 

@@ -19,9 +19,9 @@ import numpy as np
 import pandas as pd
 
 from tsbench.comparison.metric import ACCURACY, Metric
-from tsbench.comparison.pairing import GIVEN, MEAN, numbered, some
+from tsbench.comparison.pairing import GIVEN, MEAN, numbered
 from tsbench.comparison.statistics import DRAW
-from tsbench.errors import DataError
+from tsbench.errors import DataError, some
 from tsbench.output.tables import unguarded, write_csv
 from tsbench.progress import log, progress
 
