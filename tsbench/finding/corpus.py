@@ -28,10 +28,6 @@ from tsbench.subsequence.windows import Windows, windows_in
 _OF_ARRAYS: "WeakKeyDictionary[Signals, Corpus]" = WeakKeyDictionary()
 
 
-class _StillChanging(Exception):
-    """What was read may not be what the key stands for."""
-
-
 @dataclass(frozen=True, eq=False)
 class Corpus:
     """Channels are numbered in the order of reading. Channel i is `samples[offsets[i] : offsets[i + 1]]`."""
@@ -230,42 +226,43 @@ def open_corpus(signals: Signals, keep: bool = False) -> Corpus:
     """
     keep |= not signals.in_memory
     if not keep and signals in _OF_ARRAYS:
-        return replace(held := _OF_ARRAYS[signals], entries=held.entries[:1])
+        return replace(_OF_ARRAYS[signals], entries=_OF_ARRAYS[signals].entries[:1])
     checksums, files = signals.record_checksums(), signals.files
     home = files and os.path.realpath(os.path.commonpath(files) if len(signals.records) > 1 else files[0])
     prefix = f"{slug(signals.name) or 'signals'}-{digest(signals.name, home, signals.options)[:8]}"
     version = code_digest(__name__, "tsbench.datasets.recordings.lookup")
     folder = cache_folder("indexes", f"{prefix}-{digest(list(checksums.values()), version)[:16]}")
-    earlier = [other for other in folder.parent.glob(f"{prefix}-*") if other != folder]
-
-    entries = filter(None, (open_entry(other / "samples", version) for other in earlier))
-    before = next((_corpus(signals, entry.folder.parent, entry, keep) for entry in entries), None)
-
+    held = {other: open_entry(other / "samples", version) for other in folder.parent.glob(f"{prefix}-*")}
+    if (entry := held.get(folder)) and entry.facts["checksums"] != checksums:  # read while its files changed
+        folder = folder.with_name(f"{prefix}-{uuid4().hex[:16]}")
+    held.pop(folder, None)
+    before = next((_corpus(signals, other, entry, keep) for other, entry in held.items() if entry), None)
+    known = before.entries[0].facts["checksums"] if before else {}
+    unread = {record for record, checksum in checksums.items() if known.get(record) == checksum}
     notes: dict[str, list[Note]] = {}
 
     def build(writer: ArrayWriter) -> Any:
+        for index in folder.glob("[!.]*-*"):  # of samples that are gone
+            shutil.rmtree(index, ignore_errors=True)
         facts = write_channels(
-            signals.name, _channels(signals, checksums, before, notes), writer, signals.segment
+            signals.name, _channels(signals, before, unread, notes), writer, signals.segment
         )
-        if keep and signals.record_checksums() != checksums:
-            raise _StillChanging
-        return facts | {"checksums": checksums, "notes": notes}
+        now = signals.record_checksums() if keep else checksums
+        if now != checksums:
+            log.warning(f"{signals.name} changed while it was read. The search goes on with what was read.")
+        return facts | {"checksums": dict(checksums.items() & now.items()), "notes": notes}
 
-    what = f"The working copy of {signals.name}"
-    try:
-        entry = cached_entry(folder / "samples", version, build, what=what, keep=keep)
-    except _StillChanging:
-        log.warning(f"{signals.name} changed while it was read, so nothing of it is kept for later runs.")
-        keep, folder = False, folder.with_name(f"{prefix}-{uuid4().hex[:16]}")
-        entry = cached_entry(folder / "samples", version, build, what=what, keep=False)
+    entry = cached_entry(
+        folder / "samples", version, build, what=f"The working copy of {signals.name}", keep=keep
+    )
     corpus = _corpus(signals, folder, entry, keep)
     if not notes:  # nothing was read, so the readers have not spoken
         repeat(note for own in entry.facts["notes"].values() for note in own)
     if before and keep:
-        hand_on(before, corpus)
-    for other in earlier if keep else ():
+        hand_on(before, corpus, unread)
+    for other in held if keep else ():
         shutil.rmtree(other, ignore_errors=True)
-    if signals.in_memory and not keep:
+    if not keep:
         _OF_ARRAYS[signals] = replace(corpus, entries=[entry])
     return corpus
 
@@ -278,15 +275,15 @@ def _corpus(signals: Signals, folder: Path, entry: CacheEntry, keep: bool) -> Co
 
 
 def _channels(
-    signals: Signals, checksums: dict[str, str], before: Corpus | None, notes: dict[str, list[Note]]
+    signals: Signals, before: Corpus | None, unread: set[str], notes: dict[str, list[Note]]
 ) -> Iterator[Channel]:
-    """Every channel: from the corpus that the same files made `before`, where its record is unchanged."""
+    """Every channel: those of the `unread` records from the corpus that the same files made `before`."""
     numbers = defaultdict(list)
     for number, record in enumerate(before.records if before else ()):
         numbers[record].append(number)
-    with progress(f"Reading {signals.name}", len(checksums), "record") as bar:
-        for record, checksum in checksums.items():
-            if before and numbers[record] and before.entries[0].facts["checksums"][record] == checksum:
+    with progress(f"Reading {signals.name}", len(signals.readers), "record") as bar:
+        for record in signals.readers:
+            if before and record in unread:
                 notes[record] = before.entries[0].facts["notes"][record]
                 repeat(notes[record])
                 yield from map(before.channel, numbers[record])

@@ -13,7 +13,8 @@ import numpy as np
 
 from tsbench.datasets.recordings.options import Reading
 from tsbench.datasets.recordings.signals import Channel, NoRecording, some
-from tsbench.datasets.recordings.tabular import FEW, Facts, roughness, table_channels
+from tsbench.datasets.recordings.tabular import Facts, roughness, table_channels
+from tsbench.datasets.recordings.time_column import FEW
 from tsbench.datasets.tables.binary import decoding, read_arrays
 from tsbench.datasets.tables.layout import TIME_NAME
 from tsbench.datasets.tables.limits import check_size

@@ -1,8 +1,8 @@
-"""Read a device's text export by its description."""
+"""Read a recording in text: by its description if it is a device's export, and otherwise as a table."""
 
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -13,12 +13,13 @@ import numpy as np
 
 from tsbench.datasets.recordings.devices import EXPORTS, Export
 from tsbench.datasets.recordings.options import Reading
+from tsbench.datasets.recordings.rows import read_rows
 from tsbench.datasets.recordings.signals import NoRecording
 from tsbench.datasets.recordings.spacing import roundest
 from tsbench.datasets.recordings.tabular import Facts
 from tsbench.datasets.tables.binary import decoding
-from tsbench.datasets.tables.layout import Layout
-from tsbench.datasets.tables.table import Block, Table, from_line, open_blocks, read_table, stem
+from tsbench.datasets.tables.layout import Layout, Line
+from tsbench.datasets.tables.table import Table, Text, from_line, open_texts, stem
 from tsbench.errors import DataError
 
 _FLAGS = re.M | re.I
@@ -26,29 +27,44 @@ _FLAGS = re.M | re.I
 
 class Found(NamedTuple):
     export: Export
-    #: How many lines stand above the data.
+    #: How many lines of the file stand above the data.
     lines: int
     header: str
     #: The first lines of data.
     data: str
 
 
+def read_text(path: Path, reading: Reading, whole: bool = True) -> tuple[Table, Facts | None]:
+    """A text file or a sheet, or only its first lines, and what its header says if it is a known export."""
+    with open_texts(path, reading.variable) as all_texts:
+        head, texts = from_line(all_texts, reading.skip_rows + 1)
+        if not whole:
+            texts = iter([(reading.skip_rows + 1, "\n".join(line for _, line in head))])
+        if found := _recognised(path, head):
+            return _read_export(path, texts, reading, found, whole)
+        return read_rows(path, texts, reading), None
+
+
 def recognise(path: Path, reading: Reading) -> Found | None:
-    """The description that fits a text file or a sheet."""
-    with open_blocks(path, reading.variable) as blocks:
-        _, lines = next(from_line(blocks, reading.skip_rows + 1), (1, []))
+    """The description that fits a text file, if it is sound and a recording."""
+    with suppress(DataError), open_texts(path) as texts:
+        return _recognised(path, from_line(texts, reading.skip_rows + 1)[0])
+    return None
+
+
+def _recognised(path: Path, head: list[Line]) -> Found | None:
     # BIOPAC's header is the longest, with two lines a channel. No header's line is longer than this.
-    lines = [_plain(line[:20_000]) for line in lines[:200]]
+    lines = [_plain(line[:20_000]) for _, line in head[:200]]
     for top in range(min(8, len(lines))):  # room for a title or a few remarks that someone added
-        head = "\n".join(lines[top:]) + "\n"
+        text = "\n".join(lines[top:]) + "\n"
         for export in EXPORTS:
-            if (header := re.match(export.header, head, _FLAGS)) and re.search(
-                export.sign, header[0], _FLAGS
-            ):
+            header = re.match(export.header, text, _FLAGS)
+            if header and re.search(export.sign, header[0], _FLAGS):
                 if export.instead:
                     raise NoRecording(f"{path} is {export.name}, which lists {export.instead}, not samples.")
-                above = reading.skip_rows + top + header[0].count("\n")
-                return Found(export, above, header[0], head[header.end() :])
+                return Found(
+                    export, head[top][0] - 1 + header[0].count("\n"), header[0], text[header.end() :]
+                )
         if re.match(r"[-+]?\d", lines[top]):
             break
     return None
@@ -59,19 +75,19 @@ def _plain(line: str) -> str:
     return line if line.startswith("#") else line.replace('"', "").replace("\xa0", " ").rstrip(",;\t ")
 
 
-def read_export(path: Path, reading: Reading, found: Found, rows: int | None = None) -> tuple[Table, Facts]:
+def _read_export(
+    path: Path, texts: Iterator[Text], reading: Reading, found: Found, whole: bool
+) -> tuple[Table, Facts]:
     export, above, header, data = found
     options = replace(reading, skip_rows=above)
     if export.one_column and not (reading.separator or reading.decimal):
         comma = re.search(r"\d,\d", data)
         options = replace(options, decimal="," if comma else ".", separator=";" if comma else None)
     # Where a comma and a space part the cells, a comma alone is a decimal mark.
-    both = re.search(r"\d, +-?\d+,\d+, ", data) and not (reading.separator or reading.decimal == ".")
-    options = replace(options, separator=",", decimal=".") if both else options
-    prepare = _with_points if both else None
-    table = read_table(
-        path, options, keep_empty_rows=not export.one_column, header=False, rows=rows, prepare=prepare
-    )
+    if re.search(r"\d, +-?\d+,\d+, ", data) and not (reading.separator or reading.decimal == "."):
+        options = replace(options, separator=",", decimal=".")
+        texts = ((first, re.sub(r",(?=\d)", ".", text)) for first, text in texts)
+    table = read_rows(path, texts, options, header=False, empty_rows=not export.one_column)
     with decoding(path, f"header of {export.name}"):
         given = (
             export.names(header, stem(path), table.width)
@@ -85,7 +101,7 @@ def read_export(path: Path, reading: Reading, found: Found, rows: int | None = N
         for cells in (given, _cells(export.units, header))
     )
 
-    if export.mixed_rates and not rows:  # at half the rate or less, a column that is not padded ends halfway
+    if export.mixed_rates and whole:  # at half the rate or less, a column that is not padded ends halfway
         for j in np.flatnonzero(np.isnan(table.values[len(table.lines) // 2 + 1 :]).all(axis=0)):
             if len(table.lines) > 2 and j not in table.text:
                 raise DataError(f"{path}: {names[j]!r} has a lower rate than the rest. Export it on its own.")
@@ -102,11 +118,6 @@ def read_export(path: Path, reading: Reading, found: Found, rows: int | None = N
     )  # fmt: skip
     widths = np.full_like(table.widths, table.width) if export.ragged else table.widths
     return replace(table, names=names, units=units, widths=widths), facts
-
-
-def _with_points(layout: Layout, blocks: Iterable[Block]) -> tuple[Layout, Iterable[Block]]:
-    mended = ((first, re.sub(r",(?=\d)", ".", "\n".join(lines)).split("\n")) for first, lines in blocks)
-    return replace(layout, text_columns=()), mended
 
 
 def _cells(pattern: str | None, header: str) -> list[str]:

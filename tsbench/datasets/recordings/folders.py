@@ -8,27 +8,20 @@ import logging
 import os
 import re
 from collections import Counter
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from tsbench.datasets.recordings.edf import edf_files, is_edf
-from tsbench.datasets.recordings.exports import recognise
-from tsbench.datasets.recordings.formats import (
-    RECORDING_FORMATS,
-    SIGNAL_FORMATS,
-    TEXT_FORMATS,
-    read_file,
-    read_text,
-)
+from tsbench.datasets.recordings.exports import read_text, recognise
+from tsbench.datasets.recordings.formats import RECORDING_FORMATS, SIGNAL_FORMATS, TEXT_FORMATS, read_file
 from tsbench.datasets.recordings.options import Reading
 from tsbench.datasets.recordings.signals import NoRecording, some
-from tsbench.datasets.recordings.tabular import FEW, table_channels
-from tsbench.datasets.recordings.time_column import read_axis
+from tsbench.datasets.recordings.tabular import table_channels
+from tsbench.datasets.recordings.time_column import FEW, read_axis
 from tsbench.datasets.recordings.wfdb import header_parts
 from tsbench.datasets.tables.binary import ARRAY_FORMATS, PARQUET_FORMATS, MissingExtra
-from tsbench.datasets.tables.table import Table, open_blocks, read_table, stem, suffix
+from tsbench.datasets.tables.table import HEAD, Table, open_blocks, read_table, stem, suffix
 from tsbench.errors import DataError, UsageError
 from tsbench.progress import log
 from tsbench.storage.manifest import outputs_in
@@ -41,8 +34,6 @@ _OF_EVENTS = re.compile(
 )
 #: Columns that name whose the row is.
 _OF_OWNERS = re.compile(r"(subject|patient|participant|record(ing)?)([ _.]?(id|no|number))?|ecg_id", re.I)
-#: How many lines of text show what a file is.
-_HEAD = 400
 
 
 def record_path(path: Path) -> Path | None:
@@ -120,17 +111,11 @@ def _candidates(files: list[Path], reading: Reading, skipped: dict[Path, str]) -
             found.append(file)
         elif suffix(file) not in RECORDING_FORMATS or suffix(file) == ".rec" or _PAPERWORK.match(file.name):
             skipped[file] = ""
-        elif signals and not _is_export(file, reading):
+        elif signals and not (suffix(file) in TEXT_FORMATS and recognise(file, reading)):
             skipped[file] = "beside WFDB or EDF records, tables describe the subjects or repeat the signals."
         else:
             found.append(file)
     return found
-
-
-def _is_export(path: Path, reading: Reading) -> bool:
-    with suppress(DataError):
-        return suffix(path) in TEXT_FORMATS and recognise(path, reading) is not None
-    return False
 
 
 def _screened(paths: list[Path], reading: Reading) -> dict[Path, str]:
@@ -194,7 +179,7 @@ def _why_not(path: Path, reading: Reading) -> str | None:
 
 def _why_no_text(path: Path, reading: Reading) -> str | None:
     try:
-        table, facts = read_text(path, reading, _HEAD)
+        table, facts = read_text(path, reading, whole=False)
         if facts or (cause := _listing(table)):
             return None if facts else cause
         try:
@@ -244,7 +229,7 @@ def _is_mostly_numbers(path: Path) -> bool:
     """Whether an unreadable text file is a damaged recording: most of its lines are rows of numbers."""
     try:
         with open_blocks(path) as blocks:
-            lines = [line for line in next(blocks, (1, []))[1][:_HEAD] if line.strip()]
+            lines = [line for line in next(blocks, (1, []))[1][:HEAD] if line.strip()]
     except DataError as error:  # a broken archive is damage, and so are numbers in UTF-16 or before zeros
         if error.__cause__:
             return True

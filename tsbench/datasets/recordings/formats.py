@@ -5,13 +5,13 @@ from pathlib import Path
 
 from tsbench.datasets.recordings.arrays import frame_channels, read_stored, read_wav
 from tsbench.datasets.recordings.edf import edf_files, is_edf, read_edf
-from tsbench.datasets.recordings.exports import read_export, recognise
+from tsbench.datasets.recordings.exports import read_text
 from tsbench.datasets.recordings.options import Reading
 from tsbench.datasets.recordings.signals import Channel
-from tsbench.datasets.recordings.tabular import Facts, table_channels
+from tsbench.datasets.recordings.tabular import table_channels
 from tsbench.datasets.recordings.wfdb import read_wfdb, record_files
 from tsbench.datasets.tables.binary import ARRAY_FORMATS, PARQUET_FORMATS, WORKBOOK_FORMATS, read_parquet
-from tsbench.datasets.tables.table import Table, read_table, suffix
+from tsbench.datasets.tables.table import suffix
 from tsbench.errors import DataError
 
 SIGNAL_FORMATS = (".hea", ".edf", ".bdf", ".rec")
@@ -44,13 +44,6 @@ def read_file(path: Path, record: str, reading: Reading, queries: bool = False) 
         )
     table, facts = read_text(path, reading)
     return table_channels(table, record, reading, facts, queries)
-
-
-def read_text(path: Path, reading: Reading, rows: int | None = None) -> tuple[Table, Facts | None]:
-    """A text file or a sheet, or its first `rows` lines, and what its header says if it is a known export."""
-    if found := recognise(path, reading):
-        return read_export(path, reading, found, rows)
-    return read_table(path, reading, keep_empty_rows=True, rows=rows), None
 
 
 def files_of(path: Path, reading: Reading) -> tuple[Path, ...]:

@@ -19,7 +19,8 @@ def spacing(
     """
     stamps, evenly = axis.ticks[rows], np.arange(len(rows))
     for row in [] if np.isnan(stamps).all() else rows[np.isnan(stamps)]:
-        raise table.error(row, "the time is missing. Fill it in, or pass --time-column none.", axis.column)
+        cause = "the time is missing, or not written as the first is. Mend it, or pass --time-column none."
+        raise table.error(row, cause, axis.column)
     ticks = np.maximum.accumulate(stamps) - stamps[0]
     steps = np.diff(ticks)
     usual = _usual_step(steps[steps > 0], axis.unit) if ticks[-1] > 0 else 0

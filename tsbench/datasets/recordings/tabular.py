@@ -9,15 +9,12 @@ import numpy as np
 from tsbench.datasets.recordings.options import Reading
 from tsbench.datasets.recordings.signals import Annotations, Channel, NoRecording, distinct_names, some
 from tsbench.datasets.recordings.spacing import own_times, spacing
-from tsbench.datasets.recordings.time_column import Axis, read_axis, start_of
+from tsbench.datasets.recordings.time_column import FEW, Axis, read_axis, start_of
 from tsbench.datasets.tables.layout import ID_NAME, LABEL_NAME
 from tsbench.datasets.tables.limits import check_size
 from tsbench.datasets.tables.table import Table
 from tsbench.errors import DataError
 from tsbench.progress import log
-
-#: A side of a table this short counts signals, not samples: a 12-lead ECG with its time and index fits.
-FEW = 16
 
 
 @dataclass(frozen=True)
@@ -145,7 +142,7 @@ def _check_rows(table: Table, rows: np.ndarray, signals: list[int], queries: boo
 def _lies_in_rows(table: Table, height: int, queries: bool, time_stated: bool) -> bool:
     numeric = [j for j in range(table.width) if not table.is_empty(j) and not table.is_text(j)]
     width, numbered = len(numeric), {re.sub(r"[\d.]+", "0", table.name(j)) for j in numeric[1:]}  # as t0, t1
-    if width < 2 or (width <= FEW and (height >= width or table.names)):
+    if table.times or width < 2 or (width <= FEW and (height >= width or table.names)):
         return False
     if table.names and (len(numbered) > 1 or "0" not in numbered.pop() or (width < height and not queries)):
         return False

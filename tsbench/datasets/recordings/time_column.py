@@ -2,8 +2,7 @@
 
 import re
 import warnings
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, time, timedelta
 
 import numpy as np
@@ -27,7 +26,11 @@ _TIME_WORD = re.compile(
 )
 #: The last word of a name, or one in brackets. Elsewhere a lone letter is no unit, as in S_Timestamp.
 _UNIT_WORD = re.compile(r"[^\W_]{2,}|[^\W_](?=[)\]]|$)")
+_DATE = re.compile(r"([\d:.]+ +)?\d+[-/. ]\w+[-/. ]\d|[A-Za-z]{3,9} \d|[\d:.]+ [AP]M")
+_CLOCK = re.compile(r"\d+(:\d\d){1,2}(\.\d+)?")
 _DAY = 86400
+#: A side of a table this short counts signals, not samples: a 12-lead ECG with its time and index fits.
+FEW = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +49,12 @@ class Axis:
 def read_axis(table: Table, j: int, stated: bool = False) -> Axis | None:
     """Column j, if it is `stated` to be the time, or its name or its cells say that it is a time or index."""
     name = table.name(j)
+    if j in table.times:
+        first, others = table.times[j]
+        return _written_axis(j, name, first, [table.values[:, j], *others.T])
     if table.is_text(j):
-        with suppress(ValueError):
-            return _written_times(j, name, table.text[j])
-        return None
+        cell = first_time(table, j)
+        return _written_axis(j, name, cell, list(_readings(table.text[j], cell).T)) if cell else None
     if j and not (name or stated or table.values[0, j] > 1e9):
         return None  # with no name, only a Unix time is known outside the first column
     words = re.findall(r"[^\W_]+", spaced := re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name).lower())
@@ -76,49 +81,98 @@ def read_axis(table: Table, j: int, stated: bool = False) -> Axis | None:
     return Axis(j, np.full(len(table.lines), np.nan)) if counter and np.mean(steps == pace) >= 0.85 else None
 
 
-def _written_times(j: int, name: str, cells: np.ndarray) -> Axis:
-    """From clock times such as 20:21.6, or from dates. Any other text raises ValueError."""
-    filled = cells != ""
-    text, seconds = np.strings.strip(cells[filled], "'[] ").tolist(), np.full(len(cells), np.nan)
-    if re.search(r":\d\d(:\d{3}|,\d+)$", text[0]):  # a colon or a comma before the fraction of a second
-        text = [".".join(cell.rsplit("," if "," in text[0] else ":", 1)) for cell in text]
-    if re.match(r"\d+ days \d|([\d:.]+ +)?\d+[-/. ]\w+[-/. ]\d|[A-Za-z]{3,9} \d|[\d:.]+ [AP]M", text[0]):
-        seconds[filled], start = _dates(text)
-        return Axis(j, seconds, True, 1.0, start)
-    if not re.fullmatch(r"\d+(:\d\d){1,2}(\.\d+)?", text[0]):
-        raise ValueError("not a time")
-    hours = (("" if cell.count(":") == 2 else "0:") + cell for cell in text)
-    clock = np.loadtxt(hours, delimiter=":", ndmin=2) @ [3600, 60, 1]
-    # A clock starts again at midnight, and on the hour once a spreadsheet has cut 10:59:59.9 to 59:59.9.
-    turn = 3600 if 3599 <= clock.max() <= 3600 and text[0].count(":") == 1 else _DAY
-    seconds[filled] = clock + turn * np.cumsum(np.diff(clock, prepend=clock[0]) < -turn / 2)
-    vague = all(re.fullmatch(r"\d+:\d\d", cell) for cell in text)  # 10:05 may count hours, or minutes
-    of_day = text[0].count(":") == 2 and 1 < clock[0] < _DAY and "elapsed" not in name.lower()
-    start = datetime.combine(NO_DATE, time()) + timedelta(seconds=clock[0]) if of_day else None
-    return Axis(j, seconds, True, None if vague else 1.0, start)
+def first_time(table: Table, j: int) -> str | None:
+    """The first cell of a text column, if most of its first hundred are times that are written as it is."""
+    if not table.is_text(j):
+        return None
+    cells = table.text[j][np.flatnonzero(table.text[j] != "")[:100]]
+    return cells[0] if (2 * np.isfinite(_readings(cells, cells[0])).sum(axis=0) > len(cells)).any() else None
 
 
-def _dates(cells: list[str]) -> tuple[np.ndarray, datetime | None]:
-    """Seconds after the first, and the first. 01/02 may put the day or the month first, so both are tried."""
+def with_seconds(table: Table, firsts: dict[int, str]) -> Table:
+    """A block of a table, with its columns of written times as `Table.times`. Each has that first cell."""
+    if not firsts:
+        return table
+    lacking = max(0, max(firsts) + 1 - table.width)
+    values, times = np.pad(table.values, [(0, 0), (0, lacking)], constant_values=np.nan), {}
+    for j, first in firsts.items():
+        seconds = _readings(table.text.get(j, np.full(len(values), "")), first)
+        values[:, j], times[j] = seconds[:, 0], (first, seconds[:, 1:])
+    text = {j: cells for j, cells in table.text.items() if j not in firsts}
+    return replace(table, values=values, text=text, times=times)
+
+
+def _plain(cells: np.ndarray, first: str) -> list[str]:
+    """Without quotes or brackets, and with a point where a colon or a comma sets off a second's fraction."""
+    texts = np.strings.strip(cells, "'[] ").tolist()
+    if mark := re.search(r":\d\d(:(?=\d{3}$)|,(?=\d+$))", first.strip("'[] ")):
+        return [".".join(text.rsplit(mark[1], 1)) for text in texts]
+    return texts
+
+
+def _readings(cells: np.ndarray, first: str) -> np.ndarray:
+    """Each cell's seconds, in a column for each way to read the first, and NaN where that way fails.
+
+    Dates count from the first. Each cell is read by itself, so that a table can be read block by block.
+    """
+    texts, (first,) = _plain(cells, first), _plain(np.array([first]), first)
+    if _CLOCK.fullmatch(first):
+        full = (
+            "0:" * (2 - text.count(":")) + text if _CLOCK.fullmatch(text) else "nan:0:0" for text in texts
+        )
+        seconds = np.loadtxt(full, delimiter=":", ndmin=2) @ [3600, 60, 1] if texts else np.empty(0)
+        if not re.fullmatch(r"\d+:\d\d", first):
+            return seconds[:, None]
+        vague = [text.count(":") == 1 and "." not in text for text in texts]  # 10:05 may count hours
+        return np.c_[seconds, np.where(vague, 60 * seconds, np.nan)]
+    if not (durations := re.match(r"\d+ days \d", first)) and not _DATE.match(first):
+        return np.empty((len(texts), 0))
+    import pandas as pd
+
+    if durations:
+        return np.asarray(pd.to_timedelta(texts, errors="coerce").total_seconds())[:, None]
+    dates = (pd.to_datetime([first, *texts], "coerce", format=form, utc=True) for form in _starts(first))
+    return np.array([(times[1:] - times[0]).total_seconds() for times in dates], ndmin=2).T
+
+
+def _starts(first: str) -> dict[str, datetime]:
+    """Each form that fits a date, and the date then. 01/02 may put the day or the month first."""
     import pandas as pd
     from pandas.tseries.api import guess_datetime_format
 
-    if "days" in cells[0]:
-        return np.asarray(pd.to_timedelta(cells).total_seconds()), None
-    orders = {True} if re.match(r"\d\d?\.", cells[0]) else {False, bool(re.match(r"\d\d?[-/]", cells[0]))}
-    with warnings.catch_warnings(action="ignore"):
-        forms = {guess_datetime_format(cells[0], dayfirst=order) for order in orders}
-    if re.match(r"\d+:", cells[0]):  # WFDB writes the time before the date
-        forms = {"%H:%M:%S %d/%m/%Y", "%H:%M:%S.%f %d/%m/%Y", "%I:%M:%S %p", "%I:%M:%S.%f %p"}
-    readings = []
-    for form in {"ISO8601"} if re.match(r"\d{4}-", cells[0]) else forms - {None}:
-        with suppress(ValueError):
-            times, first = pd.to_datetime(cells, format=form, utc=True), pd.to_datetime(cells[0], format=form)
-            readings.append((np.asarray((times - times[0]).total_seconds()), first.to_pydatetime(False)))
-    # At midnight the wrong order leaps by a month. Within one day, only the time of day is sure.
-    seconds, start = min(readings, key=lambda reading: abs(reading[0][-1]))  # a ValueError if there is none
-    sure = all(other == start or ticks[-1] != seconds[-1] for ticks, other in readings)
-    return seconds, start if sure else datetime.combine(NO_DATE, start.timetz())
+    if re.match(r"\d{4}-", first):
+        forms = ["ISO8601"]
+    elif re.match(r"\d+:", first):  # WFDB writes the time before the date
+        forms = ["%H:%M:%S %d/%m/%Y", "%H:%M:%S.%f %d/%m/%Y", "%I:%M:%S %p", "%I:%M:%S.%f %p"]
+    else:
+        orders = [True] if re.match(r"\d\d?\.", first) else [False, bool(re.match(r"\d\d?[-/]", first))]
+        with warnings.catch_warnings(action="ignore"):
+            forms = [form for order in orders if (form := guess_datetime_format(first, dayfirst=order))]
+    dates = {form: pd.to_datetime(first, "coerce", format=form) for form in forms}
+    return {form: date.to_pydatetime(False) for form, date in dates.items() if date is not pd.NaT}
+
+
+def _written_axis(j: int, name: str, first: str, readings: list[np.ndarray]) -> Axis:
+    """From the `_readings` of clock times such as 20:21.6, or of dates."""
+    (first,), known = _plain(np.array([first]), first), [~np.isnan(seconds) for seconds in readings]
+    if _CLOCK.fullmatch(first):
+        seconds, clock = readings[0].copy(), readings[0][known[0]]
+        # A clock starts again at midnight, and on the hour once a spreadsheet has cut 10:59:59.9 to 59:59.9.
+        turn = 3600 if 3599 <= clock.max() <= 3600 and first.count(":") == 1 else _DAY
+        seconds[known[0]] += turn * np.cumsum(np.diff(clock, prepend=clock[0]) < -turn / 2)
+        vague = len(readings) > 1 and known[1].sum() == len(clock)
+        of_day = first.count(":") == 2 and 1 < clock[0] < _DAY and "elapsed" not in name.lower()
+        start = datetime.combine(NO_DATE, time()) + timedelta(seconds=clock[0]) if of_day else None
+        return Axis(j, seconds, True, None if vague else 1.0, start)
+    if "days" in first:
+        return Axis(j, readings[0], True, 1.0)
+    # The wrong order of day and month fails on the 13th, and leaps by a month at midnight.
+    faults = [
+        (-valid.sum(), np.nanmax(np.abs(seconds))) for seconds, valid in zip(readings, known, strict=True)
+    ]
+    best = [start for start, own in zip(_starts(first).values(), faults, strict=True) if own == min(faults)]
+    start = best[0] if len(set(best)) == 1 else datetime.combine(NO_DATE, best[0].timetz())
+    return Axis(j, readings[faults.index(min(faults))], True, 1.0, start)
 
 
 def start_of(axes: list[Axis]) -> datetime | None:

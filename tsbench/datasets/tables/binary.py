@@ -95,7 +95,7 @@ def read_parquet(file: Any) -> Any:
         return stored.read().to_pandas()
 
 
-def sheet_lines(file: Any, name: str | None) -> list[str]:
+def sheet_text(file: Any, name: str | None) -> str:
     """A sheet as tab-separated text, a line for each row, so that it is laid out as any other table is."""
     with decoding(file, "workbook", "excel"), file.open("rb") as stream:
         from python_calamine import CalamineWorkbook
@@ -117,7 +117,7 @@ def sheet_lines(file: Any, name: str | None) -> list[str]:
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
     writer.writerows(map(_cell_text, row) for title in filled for row in tables[title])
-    return text.getvalue().split("\n")[:-1]
+    return text.getvalue()
 
 
 def _rows(sheet: Any) -> list[list[Any]]:

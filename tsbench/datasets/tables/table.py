@@ -9,28 +9,29 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from tsbench.datasets.tables.binary import PARQUET_FORMATS, WORKBOOK_FORMATS, read_parquet, sheet_lines
-from tsbench.datasets.tables.layout import Layout, detect_layout, is_bare, is_ignored
+from tsbench.datasets.tables.binary import PARQUET_FORMATS, WORKBOOK_FORMATS, read_parquet, sheet_text
+from tsbench.datasets.tables.layout import Layout, Line, detect_layout, is_bare, is_ignored
 from tsbench.datasets.tables.limits import MAX_LINE_CHARACTERS, check_size
 from tsbench.datasets.tables.options import TableOptions
 from tsbench.errors import DataError
 from tsbench.progress import progress
 
 File = Path | zipfile.Path
-#: Consecutive lines, and the number of the first.
+#: Consecutive lines and the number of the first: as one text with their ends, or apart and without them.
+Text = tuple[int, str]
 Block = tuple[int, list[str]]
 
-_TEXT = np.dtypes.StringDType()
+WORDS = np.dtypes.StringDType()
 _BLOCK_CHARACTERS = 2**20
 #: How many lines the layout is judged from. Half must be data, which leaves 200 for titles and settings.
-_HEAD = 400
+HEAD = 400
 #: A number with thousands marks, brackets, a currency or a unit.
 _DAMAGED = re.compile(
     r"[(+\-−$€£]*(\d{1,3}([,. \xa0\u202f']\d{3})+|\d+)([.,]\d+)?[)\-%€]?|[+-]?\d+[.,]\d+ ?[^\W\d]{1,4}"
@@ -53,6 +54,9 @@ class Table:
     #: For each row: its line in the file, and how many cells it has.
     lines: np.ndarray
     widths: np.ndarray
+    #: Columns of dates or clock times that are already seconds in `values`: the first cell as it is written,
+    #: and a column of seconds for each other way to read them.
+    times: dict[int, tuple[str, np.ndarray]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, source: str, names: Iterable[str], values: np.ndarray) -> "Table":
@@ -81,9 +85,10 @@ class Table:
         """Whether a column holds words, and not numbers of which some are damaged."""
         if column not in self.text:
             return False
-        words = self.text[column][self.text[column] != ""]
+        words = self.text[column] != ""
         numbers = np.count_nonzero(~np.isnan(self.values[:, column]))
-        return bool(len(words) > numbers) and not any(map(_DAMAGED.fullmatch, words[:100].tolist()))
+        first = self.text[column][np.flatnonzero(words)[:100]].tolist()
+        return bool(words.sum() > numbers) and not any(map(_DAMAGED.fullmatch, first))
 
     def cells(self, column: int) -> np.ndarray:
         """A column's words, or its numbers with 0 for a missing one, so that equal cells compare equal."""
@@ -112,10 +117,10 @@ def stem(file: File) -> str:
 
 
 @contextmanager
-def open_blocks(file: File, sheet: str | None = None) -> Iterator[Iterator[Block]]:
-    """The lines of a text file or a sheet, without their ends, a megabyte at a time."""
+def open_texts(file: File, sheet: str | None = None) -> Iterator[Iterator[Text]]:
+    """The lines of a text file or a sheet, a megabyte at a time."""
 
-    def blocks(raw: Any) -> Iterator[Block]:
+    def texts(raw: Any) -> Iterator[Text]:
         # A byte that is not UTF-8 shows as an escape, so labels that differ stay different.
         binary: Any = gzip.GzipFile(fileobj=raw) if file.name.lower().endswith(".gz") else raw
         stream, first = cleanup.enter_context(io.TextIOWrapper(binary, "utf-8-sig", "backslashreplace")), 1
@@ -126,52 +131,68 @@ def open_blocks(file: File, sheet: str | None = None) -> Iterator[Iterator[Block
                 raise DataError(f"{file} is not UTF-8 text. Save it as CSV (UTF-8).")
             if len(rest := stream.readline(MAX_LINE_CHARACTERS)) == MAX_LINE_CHARACTERS:
                 raise DataError(f"{file} has a line of over {MAX_LINE_CHARACTERS:,} characters, the limit.")
-            yield first, (lines := (text + rest).removesuffix("\n").split("\n"))
-            first += len(lines)
+            if not (text := text + rest).endswith("\n") and raw.tell() > size > 0:
+                yield first, text[: text.rfind("\n") + 1]  # the file is growing, and this line is unfinished
+                return
+            yield first, text
+            first += text.count("\n")
             if bar is not None:  # 32 MB take about a second
                 bar.update(raw.tell() - bar.n)
 
     try:
         with file.open("rb") as raw, ExitStack() as cleanup:
-            yield iter([(1, sheet_lines(file, sheet))]) if suffix(file) in WORKBOOK_FORMATS else blocks(raw)
+            yield iter([(1, sheet_text(file, sheet))]) if suffix(file) in WORKBOOK_FORMATS else texts(raw)
     except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError, csv.Error) as error:
         raise DataError(f"{file} is damaged ({error}). Copy or save it again.") from error
 
 
-def from_line(blocks: Iterable[Block], start: int) -> Iterator[Block]:
-    for first, lines in blocks:
-        if first + len(lines) > start:
-            yield max(first, start), lines[max(0, start - first) :]
+@contextmanager
+def open_blocks(file: File, sheet: str | None = None) -> Iterator[Iterator[Block]]:
+    with open_texts(file, sheet) as texts:
+        yield map(split, texts)
+
+
+def split(text: Text) -> Block:
+    return text[0], text[1].removesuffix("\n").split("\n")
+
+
+def from_line(texts: Iterable[Text], start: int) -> tuple[list[Line], Iterator[Text]]:
+    """The first `HEAD` lines from line `start` on, and all the text from there."""
+
+    def later() -> Iterator[Text]:
+        for first, text in texts:
+            if first >= start or (text := "".join(text.split("\n", start - first)[start - first :])):
+                yield max(first, start), text
+
+    top = list(islice(rest := later(), 2))
+    head = [line for n, text in top for line in enumerate(text.removesuffix("\n").split("\n", HEAD), n)]
+    return head[:HEAD], chain(top, rest)
+
+
+def laid_out(
+    file: File, texts: Iterable[Text], options: TableOptions, header: bool = True
+) -> tuple[Layout, Iterator[Text]]:
+    """A table's layout, and its lines of data. Without `header`, all but the skipped lines are data."""
+    head, texts = from_line(texts, options.skip_rows + 1)
+    options = replace(options, separator="\t") if suffix(file) in WORKBOOK_FORMATS else options
+    layout = detect_layout(str(file), head, options, header)
+    return layout, from_line(texts, layout.start)[1]
 
 
 def read_table(
     file: File,
     options: TableOptions | None = None,
     *,
-    keep_empty_rows: bool = False,
     prepare: Callable[[Layout, Iterable[Block]], tuple[Layout, Iterable[Block]]] | None = None,
-    header: bool = True,
-    rows: int | None = None,  # to read only so many lines
 ) -> Table:
-    """Read text in any layout, a sheet or Parquet. Rows of bare separators go, unless `keep_empty_rows`."""
+    """Read text in any layout, a sheet or Parquet."""
     options = options or TableOptions()
     if suffix(file) in PARQUET_FORMATS:
         return frame_table(read_parquet(file), str(file))
-    if suffix(file) in WORKBOOK_FORMATS:
-        options = replace(options, separator="\t")
-    with open_blocks(file, options.variable) as all_blocks:
-        blocks = from_line(all_blocks, options.skip_rows + 1)
-        blocks = ((first, lines[:rows]) for first, lines in islice(blocks, rows and 1))
-        head = list(islice(blocks, 2))
-        numbered = [line for first, lines in head for line in enumerate(lines[:_HEAD], first)]
-        layout = detect_layout(str(file), numbered[:_HEAD], options, header)
-        body: Iterable[Block] = from_line(chain(head, blocks), layout.start)
-        layout, body = prepare(layout, body) if prepare else (layout, body)
-        table = parse_table(str(file), body, layout, keep_empty_rows)
-    for column, cells in table.text.items():
-        if cells[-1].lower().rstrip(":") in _SUMMARY_WORDS and np.count_nonzero(cells == cells[-1]) == 1:
-            raise table.error(-1, f"{cells[-1]!r} marks a summary, not data. Remove the row.", column)
-    return table
+    with open_texts(file, options.variable) as texts:
+        layout, body = laid_out(file, texts, options)
+        layout, blocks = prepare(layout, map(split, body)) if prepare else (layout, map(split, body))
+        return joined(str(file), (parse_block(str(file), block, layout) for block in blocks), layout)
 
 
 def frame_table(frame: Any, source: str) -> Table:
@@ -181,24 +202,32 @@ def frame_table(frame: Any, source: str) -> Table:
         if column.dtype.kind in "biuf":
             values[:, j] = column.to_numpy(float, na_value=np.nan)
         elif column.notna().any():
-            text[j] = np.array(column.astype(str).where(column.notna(), "").tolist(), _TEXT)
+            text[j] = np.array(column.astype(str).where(column.notna(), "").tolist(), WORDS)
     return replace(Table.of(source, map(str, frame.columns), values), text=text)
 
 
-def parse_table(source: str, blocks: Iterable[Block], layout: Layout, empty_rows: bool = False) -> Table:
-    """The table that these lines of data make."""
+def parse_block(source: str, block: Block, layout: Layout, empty_rows: bool = False) -> Table:
+    """Lines of data, as a table without names. Rows of bare separators go, unless `empty_rows` keeps them."""
+    return _parse_regular(*block, layout) or _parse_any(source, *block, layout, empty_rows)
+
+
+def joined(source: str, parsed: Iterable[Table], layout: Layout, order: Literal["C", "F"] = "C") -> Table:
+    """The table that these blocks make, with its values in that `order` in memory."""
     parts, rows, width = [], 0, len(layout.names)
-    for first, lines in blocks:
-        part = _parse_regular(first, lines, layout) or _parse_any(source, first, lines, layout, empty_rows)
+    for part in parsed:
         parts.append(part)
         rows, width = rows + len(part.lines), max(width, part.width)
         check_size(source, rows * width)
     if not rows:
         raise DataError(f"{source} has no rows of data.")
-    numbers = np.concatenate([part.lines for part in parts])
+    lines = np.concatenate([part.lines for part in parts])
     widths = np.concatenate([part.widths for part in parts])
-    values = np.empty((rows, width))
-    text: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(rows, _TEXT))
+    times = {
+        j: (cell, np.concatenate([part.times[j][1] for part in parts]))
+        for j, (cell, _) in parts[0].times.items()
+    }
+    values = np.empty((rows, width), order=order)
+    text: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(rows, WORDS))
     end = rows
     while parts:  # each part is freed once it is copied
         part = parts.pop()
@@ -208,7 +237,11 @@ def parse_table(source: str, blocks: Iterable[Block], layout: Layout, empty_rows
         for column, cells in part.text.items():
             text[column][place] = cells
     text = {column: cells for column, cells in text.items() if (cells != "").any()}
-    return _fit_to_header(Table(source, (), (), values, text, numbers, widths), layout)
+    table = _fit_to_header(Table(source, (), (), values, text, lines, widths, times), layout)
+    for column, cells in text.items():
+        if cells[-1].lower().rstrip(":") in _SUMMARY_WORDS and np.count_nonzero(cells == cells[-1]) == 1:
+            raise table.error(-1, f"{cells[-1]!r} marks a summary, not data. Remove the row.", column)
+    return table
 
 
 def _fit_to_header(table: Table, layout: Layout) -> Table:
@@ -255,7 +288,7 @@ def _parse_regular(first: int, lines: list[str], layout: Layout) -> Table | None
             values[:, column] = np.array(list(map(numbers.get, cells)), float)
             cells = [cell if numbers.get(cell) is None else "" for cell in cells]
         cells = list(map(layout.with_points, cells)) if layout.decimal_comma else cells
-        text[column] = np.strings.strip(np.array(cells, _TEXT), " \t\xa0" + layout.quote)
+        text[column] = np.strings.strip(np.array(cells, WORDS), " \t\xa0" + layout.quote)
     if any(is_bare(lines[row]) for row in np.flatnonzero(np.isnan(values[:, 0]) & np.isnan(values[:, -1]))):
         return None
     return Table("", (), (), values, text, first + np.arange(len(lines)), widths)
@@ -287,7 +320,7 @@ def _parse_any(source: str, first: int, lines: list[str], layout: Layout, empty_
     width = int(widths.max(initial=0))
     check_size(source, len(rows) * width)
     values = np.full((len(rows), width), np.nan)
-    text: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(len(rows), _TEXT))
+    text: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(len(rows), WORDS))
     for row, cells in enumerate(rows):
         values[row, : len(cells)] = numbers = list(map(layout.number, cells))  # None is stored as NaN
         for column in (j for j, number in enumerate(numbers) if number is None) if None in numbers else ():

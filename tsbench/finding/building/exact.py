@@ -7,7 +7,7 @@ from dataclasses import asdict, fields, replace
 import numpy as np
 
 from tsbench.compiled.threads import core_count, thread_map
-from tsbench.finding.building.growth import moves_of
+from tsbench.finding.building.growth import placed
 from tsbench.finding.corpus import Corpus
 from tsbench.progress import log, progress
 from tsbench.storage.arrays import ArrayWriter, CacheEntry, NoRoom, in_bytes
@@ -21,7 +21,7 @@ from tsbench.subsequence.tree.build import (
     Workspace,
     build_shard,
 )
-from tsbench.subsequence.tree.index import ExactIndex, Joined, Tree, moved
+from tsbench.subsequence.tree.index import ExactIndex, Joined, Tree
 from tsbench.subsequence.tree.sketch import Sketcher, fit_sketcher
 from tsbench.subsequence.windows import Windows, covered
 
@@ -99,10 +99,7 @@ def _cached(corpus: Corpus, windows: Windows) -> tuple[list[Scan], Windows, list
     """Cached indexes, each set to search its share of these windows; the windows left; and the entries."""
     held = {}
     for entry in corpus.index_entries("exact", windows.length, code_digest(__name__)):
-        spans, moves = entry.arrays["spans"], moves_of(entry.folder)
-        if moves is not None:
-            firsts = moved(spans[:, 0], moves)
-            spans = (spans + (firsts - spans[:, 0])[:, None])[firsts >= 0]
+        spans, moves = placed(entry)
         if len(spans):
             held[entry] = spans, moves
         else:  # all of its records have changed
