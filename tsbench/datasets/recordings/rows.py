@@ -95,6 +95,10 @@ def _unpacked(payload: bytes) -> Table:
     load = partial(np.load, io.BytesIO(payload))
     values, timed, worded = load(), load().tolist(), load().tolist()
     times = {j: (load().item(), load()) for j in timed}
-    lines, widths = load().repeat(load()) + np.arange(len(values)), load().repeat(load())
-    text = {j: np.array(load().item().decode().split("\n"), WORDS).repeat(load()) for j in worded}
+    lines, widths = np.arange(len(values)) + _repeated(load(), load()), _repeated(load(), load())
+    text = {j: _repeated(np.array(load().item().decode().split("\n"), WORDS), load()) for j in worded}
     return Table("", (), (), values, text, lines, widths, times)
+
+
+def _repeated(runs: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    return np.broadcast_to(runs, counts) if len(counts) == 1 else runs.repeat(counts)

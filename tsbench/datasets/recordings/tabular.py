@@ -40,7 +40,9 @@ def table_channels(
     filled = ~np.isnan(table.values).all(axis=1)
     for cells in table.text.values():
         filled |= cells != ""
-    if not facts and _lies_in_rows(table, int(filled.sum()), queries, reading.time_column is not None):
+    if not facts and _lies_in_rows(
+        table, int(np.count_nonzero(filled)), queries, reading.time_column is not None
+    ):
         table = _turned(table, np.flatnonzero(filled))
         filled = np.ones(len(table.lines), bool)
     rows, facts = np.flatnonzero(filled), facts or Facts("")
@@ -51,16 +53,16 @@ def table_channels(
     if facts.event_rows:
         rows = rows[~np.isnan(table.values[:, signals]).all(axis=1)[rows]]
     axes = [] if reading.ignores_times else axes
-    given, even = reading.fs or facts.rate, (np.arange(len(rows)), None, None)
-    positions, stamped, seconds = spacing(table, axes[0], rows, given, not reading.fs) if axes else even
+    given = reading.fs or facts.rate
+    positions, stamped, seconds = np.arange(len(rows)), None, None
+    if axes:
+        positions, stamped, seconds = spacing(table, axes[0], rows, given, not reading.fs)
     check_size(f"{table.source}, with the gaps in its time,", (int(positions[-1]) + 1) * len(signals))
-    values = np.full((len(signals), positions[-1] + 1), np.nan)
-    for signal, j in zip(values, signals, strict=True):
-        signal[positions] = table.numbers([j])[rows, 0]
+    values = [_placed(table.column(j), rows, positions) for j in signals]
     fs, start = given or stamped, facts.start or start_of(axes)
     overruled = reading.overrules(table.source, facts.rate or stamped, 0.01)  # as far as a rate is rounded
     times = own_times(positions, seconds, fs) if fs and seconds is not None and not overruled else None
-    places = positions.take(np.searchsorted(rows, marked_rows), mode="clip")
+    places = positions.take(np.searchsorted(rows, marked_rows), mode="clip") if marks else positions
     marked = Annotations.of_columns([table.cells(j)[marked_rows] for j in marks], places)
 
     used = {*signals, *marks, *(axis.column for axis in axes[:1])}
@@ -72,6 +74,14 @@ def table_channels(
     log.info("%s: %s.", table.source, "; ".join(str(part) for part in said if part))
     named = zip(distinct_names([table.name(j) for j in signals]), values, strict=True)
     return [Channel(record, name, fs, signal, None, marked, start, times) for name, signal in named]
+
+
+def _placed(column: np.ndarray, rows: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    if len(column) == len(rows) == positions[-1] + 1:
+        return column.copy()
+    signal = np.full(positions[-1] + 1, np.nan)
+    signal[positions] = column[rows]
+    return signal
 
 
 def _roles(table: Table, reading: Reading, facts: Facts, queries: bool) -> tuple[list, list[Axis], list]:
@@ -103,7 +113,9 @@ def _roles(table: Table, reading: Reading, facts: Facts, queries: bool) -> tuple
 def _is_occasional(table: Table, j: int) -> bool:
     """Whether most values stand alone, as a heart rate beside an ECG does. No window fits in those."""
     valid = ~np.isnan(table.values[:, j])
-    return j not in table.text and bool(2 * (valid[1:] & valid[:-1]).sum() < valid.sum())
+    return j not in table.text and bool(
+        2 * np.count_nonzero(valid[1:] & valid[:-1]) < np.count_nonzero(valid)
+    )
 
 
 def _is_ramp(table: Table, j: int, refuse: bool) -> bool:
@@ -122,7 +134,8 @@ def _is_ramp(table: Table, j: int, refuse: bool) -> bool:
 
 
 def _check_rows(table: Table, rows: np.ndarray, signals: list[int], queries: bool) -> None:
-    table.numbers([j for j in signals if j in table.text])  # damage explains more than a row's width does
+    if damaged := [j for j in signals if j in table.text]:  # that explains more than a row's width does
+        table.numbers(damaged)
     for j in range(table.width):
         mixing = table.is_text(j) and re.fullmatch("channel|sensor|lead|signal|variable", table.name(j), re.I)
         if mixing or (j not in signals and table.name(j) and ID_NAME.fullmatch(table.name(j))):
@@ -131,7 +144,9 @@ def _check_rows(table: Table, rows: np.ndarray, signals: list[int], queries: boo
             if len(changes) and (mixing or len(changes) < len(rows) / 20):  # a counter changes on most rows
                 raise table.error(changes[0], "another recording starts here. Save one a file.", j)
     # A row that lacks cells may have lost any of them, so nothing says which signal the rest belong to.
-    widths, needed = table.widths[rows], signals[-1] + 1
+    if table.widths.min() >= (needed := signals[-1] + 1):
+        return
+    widths = table.widths[rows]
     usual = int(np.bincount(widths).argmax())
     if not (queries and (np.diff(widths) <= 0).all()):  # those may be of different lengths, the longest first
         for row in rows[widths < needed] if usual >= needed else rows[widths >= needed]:

@@ -60,7 +60,8 @@ def read_axis(table: Table, j: int, stated: bool = False) -> Axis | None:
     words = re.findall(r"[^\W_]+", spaced := re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name).lower())
     written = [table.units[j].strip("'([ ])").lower(), *_UNIT_WORD.findall(spaced)[::-1]]
     unit = next(filter(None, map(_SECONDS.get, written)), None)
-    known = table.values[:, j][~np.isnan(table.values[:, j])]
+    known = table.values[:, j]
+    known = known[~missing] if (missing := np.isnan(known)).any() else known
     steps = np.diff(known[:1000]) if len(known) > 1 else np.zeros(1)  # a sample, since every column is asked
     # Jitter sets a few stamps back, which costs far less than a tenth of their way.
     rising = len(known) > 1 and known[-1] > known[0] and steps.sum() >= 0.8 * np.abs(steps).sum()
@@ -71,9 +72,9 @@ def read_axis(table: Table, j: int, stated: bool = False) -> Axis | None:
     plain = " ".join(words[:-1] if len(words) > 1 and words[-1] in _SECONDS else words)
     if stated or unix or TIME_NAME.fullmatch(plain) or (rising and _TIME_WORD.search(plain)):
         start = datetime.fromtimestamp(known[0] * unix, UTC) if unix else None
-        return Axis(j, table.numbers([j])[:, 0], True, unit or unix, start)
+        return Axis(j, table.column(j), True, unit or unix, start)
     if table.names and ID_NAME.fullmatch(name) and rising and (np.diff(known) >= 0).all():
-        return Axis(j, table.numbers([j])[:, 0])
+        return Axis(j, table.column(j))
     # A subject's number, or a counter that wraps: at 8, the soonest, it keeps its pace 7 times in 8.
     pace = np.round(np.median(steps))
     counter = ID_NAME.fullmatch(name) if name else j == 0 and pace == 1 and table.width > 1 and not rising

@@ -106,6 +106,11 @@ class Table:
             raise self.error(row, "the value is infinite. Correct it, or leave it empty.", columns[place])
         return values
 
+    def column(self, column: int) -> np.ndarray:
+        """One column of `numbers`, which is not copied."""
+        values = self.values[:, column]
+        return self.numbers([column])[:, 0] if column in self.text or np.isinf(values).any() else values
+
 
 def suffix(file: File) -> str:
     """The file's format: its suffix in lower case, seen through `.gz`."""
