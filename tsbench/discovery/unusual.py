@@ -7,11 +7,15 @@ import numpy as np
 from tsbench.compiled.threads import thread_map
 from tsbench.discovery.flats import moving_windows
 from tsbench.distances.kernels.normalise import normalise
-from tsbench.subsequence.discords.search import Discords, discords
+from tsbench.subsequence.discords.search import discords
 from tsbench.subsequence.windows import MAX_LENGTH
 
 #: A discord stands out by how far it is above this one of its length. One anomaly may fill the first few.
 _BACKGROUND = 5
+#: Normalising magnifies the noise of a quiet window, so a distance counts times this power of the window's
+#: deviation. A long discord covers a place by chance more often, so it counts by this power of 1 / length.
+#: It was chosen on anomalies planted in ECG, gait, pressure and made-up signals.
+_POWER = 0.25
 #: Of several lengths, each may correlate so many samples, and so many more for each of its windows. Only a
 #: length at which nothing stands out needs more, and that one is cut short.
 _BUDGET, _BUDGET_A_WINDOW = 2e9, 1000
@@ -38,58 +42,62 @@ def lengths_for(runs: np.ndarray, period: int | None) -> list[int]:
 def unusual_stretches(
     samples: np.ndarray, runs: np.ndarray, lengths: list[int], count: int, jobs: int | None
 ) -> list[Stretch]:
-    """Up to `count`, the likeliest anomaly first. None overlaps another."""
+    """Up to `count`, the likeliest anomaly first. None overlaps another. The `lengths` ascend."""
 
-    def of_length(length: int) -> Discords:
-        windows = moving_windows(samples, runs, length)
-        if len(lengths) == 1:
-            return discords(windows, count, jobs)
-        return discords(windows, max(count, _BACKGROUND), jobs, _BUDGET + _BUDGET_A_WINDOW * windows.count)
+    def of_length(n: int) -> tuple[list[Stretch], float]:
+        windows, wanted, budget = moving_windows(samples, runs, n), count, np.inf
+        if len(lengths) > 1:
+            wanted, budget = max(count, 2 * _BACKGROUND), _BUDGET + _BUDGET_A_WINDOW * windows.count
+        found = discords(windows, wanted, jobs, budget)
+        return [
+            Stretch(first, other, n, distance, int(_misfit(samples, first, other, n, n // 16).argmax()))
+            for first, distance, other in zip(found.ids, found.distances, found.neighbors, strict=True)
+        ], found.rest
 
-    together = len(lengths) > 1 and np.diff(runs).sum() <= _SIDE_BY_SIDE
-    found = thread_map(of_length, lengths, jobs) if together else list(map(of_length, lengths))
-    ids, distances, neighbors = (np.concatenate([one[field] for one in found]) for field in range(3))
-    sizes = np.repeat(lengths, [len(one.ids) for one in found])
-    rows = (
-        range(len(ids))
-        if len(lengths) == 1
-        else _by_evidence(ids, sizes, np.concatenate(list(map(_standing, found))), count)
-    )
-    return [
-        Stretch(
-            ids[row],
-            neighbors[row],
-            sizes[row],
-            distances[row],
-            _worst(samples, ids[row], neighbors[row], sizes[row]),
-        )
-        for row in rows
-    ]
+    if len(lengths) == 1:
+        return of_length(lengths[0])[0]
+    found = thread_map(of_length, lengths, jobs if np.diff(runs).sum() <= _SIDE_BY_SIDE else 1)
+    weights = [weight for some, rest in found if some for weight in _weights(samples, some, rest)]
+    return _by_evidence(samples, [one for some, _ in found for one in some], weights, count)
 
 
-def _standing(found: Discords) -> np.ndarray:
-    background = found.distances[_BACKGROUND - 1] if len(found.ids) >= _BACKGROUND else found.rest
+def _weights(samples: np.ndarray, stretches: list[Stretch], rest: float) -> np.ndarray:
+    """How far each discord of one length stands out. `rest` bounds the distances of any others."""
+    sizes = np.array([samples[one.id : one.id + one.length].std(dtype=np.float64) for one in stretches])
+    distances = np.array([one.distance for one in stretches]) * (sizes / np.median(sizes)) ** _POWER
+    background = np.sort(distances)[-_BACKGROUND] if len(distances) >= _BACKGROUND else rest
     # Beside exact copies anything stands out without end, so the background is at least a thousandth.
-    return np.log(found.distances / max(background, found.distances.max(initial=0) / 1000))
+    ratios = distances / max(background, distances.max() / 1000)
+    # Those in the background weigh just enough to keep their order.
+    return np.maximum(np.log(ratios), 1e-6 * ratios) / stretches[0].length ** _POWER
 
 
-def _by_evidence(ids: np.ndarray, sizes: np.ndarray, standing: np.ndarray, count: int) -> list[int]:
-    """A place scores the sum, over the lengths, of how far a discord there stands out.
+def _by_evidence(
+    samples: np.ndarray, stretches: list[Stretch], weights: list[float], count: int
+) -> list[Stretch]:
+    """Each discord votes for the places in it, by its weight and by how far it is from its neighbour there.
 
-    The discord that stands out most speaks for the best place, and those that it overlaps drop out.
+    The place with the most votes is shown by the shortest discord whose vote is half the greatest or more.
+    Those that it overlaps drop out, with their votes.
     """
-    left = np.ones(len(ids), bool)
-    chosen: list[int] = []
-    overlaps = (ids[:, None] < ids + sizes) & (ids < (ids + sizes)[:, None])
+    ids, lengths, places = np.array([(s.id, s.length, s.id + s.anchor) for s in stretches]).reshape(-1, 3).T
+    votes = np.zeros((len(ids), len(places)))
+    for row, one, weight in zip(votes, stretches, weights, strict=True):
+        misfit = _misfit(samples, one.id, one.neighbor, one.length, one.length // 4)
+        inside = (one.id <= places) & (places < one.id + one.length)
+        row[inside] = weight * misfit[places[inside] - one.id] / misfit.max()
+    totals, left = votes.sum(axis=0), np.ones(len(ids), bool)
+    chosen: list[Stretch] = []
     while len(chosen) < count and left.any():
-        support = np.where(overlaps & left, np.maximum(standing, 0), 0)
-        scores = np.sum([support[:, sizes == size].max(axis=1) for size in np.unique(sizes)], axis=0)
-        place = np.lexsort((standing, np.where(left, scores, -1)))[-1]
-        chosen.append(int(np.where(overlaps[place] & left, standing, -np.inf).argmax()))
-        left &= ~overlaps[chosen[-1]]
+        cast = np.where(left, votes[:, np.where(left, totals, -1).argmax()], -1)
+        chosen.append(one := stretches[(cast >= cast.max() / 2).argmax()])
+        dropped = left & (ids < one.id + one.length) & (one.id < ids + lengths)
+        totals, left = totals - votes[dropped].sum(axis=0), left & ~dropped
     return chosen
 
 
-def _worst(samples: np.ndarray, first: int, other: int, length: int) -> int:
+def _misfit(samples: np.ndarray, first: int, other: int, length: int, width: int) -> np.ndarray:
+    """The squared difference of two windows, summed over about `width` samples around each."""
     own, neighbor = (normalise(samples[start : start + length]) for start in (first, other))
-    return int(np.convolve((own - neighbor) ** 2, np.ones(length // 16 | 1), "same").argmax())
+    sums = np.pad((own - neighbor) ** 2, (width // 2 + 1, width // 2)).cumsum()
+    return sums[width | 1 :] - sums[:length]
