@@ -1,4 +1,4 @@
-"""Tuned dtw against the UCR archive's learned windows. docs/classify.md explains each difference."""
+"""Tuned dtw against the UCR archive's learned windows. docs/results.md explains each difference."""
 
 from dataclasses import replace
 
