@@ -16,7 +16,11 @@ from tsbench.search_evaluation.runs import Bench, Finder
 from tsbench.search_evaluation.settings import SETTING_TYPES, Setting, Workload
 from tsbench.search_evaluation.unindexed import neighbourhoods
 from tsbench.subsequence.lsh.defaults import HASHES
+from tsbench.subsequence.scan import Scan
 from tsbench.tasks.task import Tables, Task, make_task
+
+#: Scans of so many nanoseconds in all are over before the exact index's kernels would be compiled.
+_BRIEF = 1e9
 
 
 def evaluation_task(workload: Workload, settings: Sequence[Setting]) -> Task:
@@ -96,7 +100,8 @@ def _run(
         run(bench.finder(open_lsh(corpus(), *building)), groups.pop(hashes))
     if exact or groups:  # a scan may serve as the ground truth, whose time is never shown
         searches = (len(exact) + bool(groups)) * workload.queries
-        searcher = exact_searcher(corpus(), windows, searches, bool(set(exact) & set(shown)) or None, jobs)
+        timed, brief = set(exact) & set(shown), searches * Scan(windows).cost < _BRIEF
+        searcher = exact_searcher(corpus(), windows, searches, True if timed else False if brief else None, jobs)
         run(bench.finder(searcher), exact)
         if groups:
             near = neighbourhoods(bench, searcher, [setting for own in groups.values() for setting in own])

@@ -43,7 +43,7 @@ def index_of(windows, radius, seed=0):
     family = draw_family(windows.length, radius, seed)
     entries = WindowHasher(family).keys(windows)
     directories = [sort_table(windows, row, np.empty(windows.count, np.uint64)) for row in entries]
-    return LshIndex(windows, radius, family, entries, np.array(directories))
+    return LshIndex(windows, radius, family, entries.ravel(), np.array(directories))
 
 
 def wave(size, seed=0):

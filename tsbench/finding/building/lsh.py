@@ -62,8 +62,8 @@ def open_lsh(
             pages.madvise(mmap.MADV_RANDOM)
     arrays = entry.arrays
     family = Family(arrays["directions"], arrays["shifts"], arrays["mixers"])
-    entries, directories = (arrays[name].reshape(tables, -1) for name in ("entries", "directories"))
-    return LshIndex(windows, float(radius), family, entries, directories)
+    directories = arrays["directories"].reshape(tables, -1)
+    return LshIndex(windows, float(radius), family, arrays["entries"], directories)
 
 
 def check_radius(radius: object) -> None:

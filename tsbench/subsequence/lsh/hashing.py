@@ -7,11 +7,12 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 
 from tsbench.compiled.kernel import helper, kernel
-from tsbench.compiled.vector import fill, lane_count, load, splat_rows, store
+from tsbench.compiled.vector import fill, lane_count, load, part, slide, splat_rows, store
 from tsbench.errors import UsageError
 from tsbench.subsequence.lsh.defaults import HASHES
 
@@ -25,6 +26,8 @@ MAX_DIRECTION_VALUES = 25_000_000
 #: Projections are summed in registers, for so many vectors and directions at a time.
 _ROWS, _COLUMNS = 4, 2 * lane_count(np.float32)
 _TILE = _ROWS * _COLUMNS
+#: So many vectors stay in the cache while the directions pass them.
+_BATCH = 64
 
 
 def collision_probability(distance: float) -> float:
@@ -63,7 +66,8 @@ class Family:
         keys = np.empty((self.tables, len(vectors)), np.uint32)
         padded = np.zeros((len(vectors) + _ROWS - 1, len(self.directions)), np.float32)
         padded[: len(vectors)] = vectors
-        _hash_vectors(padded, self._panels, self.shifts, self.mixers, keys)
+        sums = np.empty((_BATCH, len(self._panels) * _COLUMNS), np.float32)
+        _hash_vectors(padded, self._panels, self.shifts, self.mixers, sums, keys)
         return keys
 
     @cached_property
@@ -89,29 +93,24 @@ def mixed(projection: float, shift: float, mixer: np.uint32) -> np.uint32:
     return mixer * np.uint32(np.int32(np.floor(projection + shift)))
 
 
-@kernel
-def _hash_vectors(
-    vectors: np.ndarray, panels: np.ndarray, shifts: np.ndarray, mixers: np.ndarray, keys: np.ndarray
-) -> None:
+@kernel(_nrt=False)
+def _hash_vectors(vectors: Any, panels: Any, shifts: Any, mixers: Any, sums: Any, keys: Any) -> None:
     """Unlike a BLAS product, this gives a vector the same keys whichever others come with it."""
-    (tables, hashes), n = shifts.shape, vectors.shape[1]
-    all_shifts, all_mixers = shifts.ravel(), mixers.ravel()
-    sums = np.empty((64, len(panels) * _COLUMNS), np.float32)
-    tile, terms = np.empty(_TILE, np.float32), np.empty(shifts.size, np.uint32)
-    for first in range(0, keys.shape[1], len(sums)):
-        count = min(len(sums), keys.shape[1] - first)
+    (tables, hashes), n, width = shifts.shape, vectors.shape[1], sums.shape[1]
+    for first in range(0, keys.shape[1], _BATCH):
+        count = min(_BATCH, keys.shape[1] - first)
         for panel in range(len(panels)):
             for top in range(0, count, _ROWS):
                 total = fill(np.float32(0), _TILE)
                 for i in range(n):
                     values = splat_rows(vectors, (first + top) * n + i, n, _ROWS, _COLUMNS)
                     total = total + values * load(panels, (panel * n + i) * _COLUMNS, _COLUMNS)
-                store(tile, 0, total)
-                for row in range(_ROWS):
-                    at = (top + row) * sums.shape[1] + panel * _COLUMNS
-                    store(sums, at, load(tile, row * _COLUMNS, _COLUMNS))
+                for row in range(top, top + _ROWS):
+                    store(sums, row * width + panel * _COLUMNS, part(total, 0, _COLUMNS))
+                    total = slide(total, fill(np.float32(0), _COLUMNS))
         for row in range(count):
-            for j in range(len(terms)):
-                terms[j] = mixed(sums[row, j], all_shifts[j], all_mixers[j])
             for table in range(tables):
-                keys[table, first + row] = terms[table * hashes : (table + 1) * hashes].sum()
+                key = 0
+                for h in range(hashes):
+                    key += mixed(sums[row, table * hashes + h], shifts[table, h], mixers[table, h])
+                keys[table, first + row] = key

@@ -40,7 +40,9 @@ def keep_probability(
     The bell is the density of that distance, N(μ, σ²), scaled to a peak of 1.
     """
     if rule == BAND:
-        return _band(np.ascontiguousarray(distances, np.float64), float(radius), mean, deviation)
+        chances = np.array(distances, np.float64)
+        _band(chances, float(radius), mean, deviation)
+        return chances
     return np.exp(-(np.minimum(np.abs(distances - mean) / deviation, 30) ** 2) / 2)
 
 
@@ -49,7 +51,8 @@ def wins_toss(
 ) -> np.ndarray:
     """Whether each hit is kept. A coin depends on the seed, the query's number and the id alone."""
     stream = np.random.SeedSequence([seed, 3, number]).generate_state(1, np.uint64)[0]
-    return _coins(hits[0], stream) < keep_probability(hits[1], radius, *copy_distance(length, sigma), rule)
+    _toss(hits[0], stream, coins := np.empty(len(hits[0])))
+    return coins < keep_probability(hits[1], radius, *copy_distance(length, sigma), rule)
 
 
 def sample(
@@ -66,23 +69,19 @@ def _upper_tail(z: float) -> float:
     return math.erfc(z / math.sqrt(2)) / 2
 
 
-@kernel
-def _band(distances: np.ndarray, radius: float, mean: float, deviation: float) -> np.ndarray:
-    chances = np.empty(len(distances))
-    for i, d in enumerate(distances):
-        chances[i] = _upper_tail((d - radius - mean) / deviation) - _upper_tail(
-            (d + radius - mean) / deviation
-        )
-    return chances
+@kernel(_nrt=False)
+def _band(values: np.ndarray, radius: float, mean: float, deviation: float) -> None:
+    """Turn distances into chances."""
+    for i in range(len(values)):
+        low, high = (values[i] - radius - mean) / deviation, (values[i] + radius - mean) / deviation
+        values[i] = _upper_tail(low) - _upper_tail(high)
 
 
-@kernel
-def _coins(ids: np.ndarray, stream: np.uint64) -> np.ndarray:
+@kernel(_nrt=False)
+def _toss(ids: np.ndarray, stream: np.uint64, coins: np.ndarray) -> None:
     """Uniform in (0, 1): the output of the SplitMix64 generator at each id's place in the stream."""
-    coins = np.empty(len(ids))
     for i in range(len(ids)):
         x = stream + np.uint64(ids[i]) * np.uint64(0x9E3779B97F4A7C15)
         x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
         x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
         coins[i] = (np.float64(x >> np.uint64(32)) + 0.5) / 2.0**32
-    return coins

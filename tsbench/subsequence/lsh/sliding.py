@@ -7,10 +7,11 @@ deviation. Windows that are too few for an FFT, or too quiet for its float32, ar
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
-from tsbench.compiled.kernel import helper, kernel
+from tsbench.compiled.kernel import kernel
 from tsbench.compiled.streaming import aligned
 from tsbench.distances.kernels.normalise import normalise
 from tsbench.subsequence.distance import rolling_moments
@@ -66,79 +67,72 @@ class WindowHasher:
 
     def keys(self, windows: Windows, ids: np.ndarray | None = None) -> np.ndarray:
         """The key of each normalised window in each table, as (tables, windows). `ids` ascend."""
-        family, n, size = self.family, windows.length, block_size(windows.length)
         if ids is None:
             ids = windows.ids(np.arange(windows.count))
-        keys = np.empty((family.tables, len(ids)), np.uint32)
-        pending = np.ones(len(ids), bool)
+        keys, pending = np.empty((self.family.tables, len(ids)), np.uint32), np.ones(len(ids), bool)
         blocks, effort = _wanted(windows, ids)
         if len(blocks := blocks[effort > 1]):
-            most = _MOST_GAIN / np.linalg.norm(family.directions[:, 0])
-            scratch = aligned(3 * size * BLOCKS, np.float32).reshape(3, -1)
-            hashes = (self._spectra, twiddles_of(size), family.shifts, family.mixers)
-            _hash_blocks(windows.samples, n, blocks, ids, float(most), *hashes, scratch, keys, pending)
-        left, batch = np.flatnonzero(pending), max(1, _DIRECT_SAMPLES // n)
+            self._by_fft(windows, blocks, ids, keys, pending)
+        left, batch = np.flatnonzero(pending), max(1, _DIRECT_SAMPLES // windows.length)
         for start in range(0, len(left), batch):
             places = left[start : start + batch]
-            keys[:, places] = family.keys(normalise(windows.values(ids[places])))
+            keys[:, places] = self.family.keys(normalise(windows.values(ids[places])))
         return keys
 
-
-@helper
-def _fill_lane(
-    values: np.ndarray, n: int, most: float, rows: np.ndarray, gains: np.ndarray, pending: np.ndarray
-) -> None:
-    """Standardise a block into `rows`, with the gain that takes each of its windows to unit deviation."""
-    means, stds = np.empty(len(pending)), np.empty(len(pending))
-    rolling_moments(values, 0, len(values), means[:1], stds[:1])
-    mean, spread = means[0], stds[0] or 1.0
-    for t in range(len(values)):
-        rows[t] = (values[t] - mean) / spread
-    rolling_moments(values, 0, n, means, stds)
-    for t in range(len(pending)):
-        gain = spread / stds[t] if stds[t] else 0.0
-        pending[t] = gain > most
-        gains[t] = 0.0 if pending[t] else gain
+    def _by_fft(self, windows: Windows, blocks: Any, ids: Any, keys: Any, pending: Any) -> None:
+        """Write the keys of the ids in these blocks. Those that are too quiet stay `pending`."""
+        family, n, size = self.family, windows.length, block_size(windows.length)
+        most = float(_MOST_GAIN / np.linalg.norm(family.directions[:, 0]))
+        rows, gains, products = scratch = aligned(3 * size * BLOCKS, np.float32).reshape(3, -1)
+        moments, lanes = np.empty((2, size)), np.empty((size - n + 1) * BLOCKS, np.uint32)
+        hashes = (self._spectra, twiddles_of(size), family.shifts, family.mixers)
+        for first in range(0, len(blocks), BLOCKS):
+            group, scratch[:2] = blocks[first : first + BLOCKS], 0
+            _load(windows.samples, n, group, ids, most, *moments, rows, gains, pending)
+            _hash_lanes(rows, gains, group, ids, hashes, products, lanes, keys)
 
 
-@kernel
-def _hash_blocks(
-    samples: np.ndarray,
+@kernel(_nrt=False)
+def _load(
+    samples: Any,
     n: int,
-    blocks: np.ndarray,
-    ids: np.ndarray,
+    blocks: Any,
+    ids: Any,
     most: float,
-    spectra: np.ndarray,
-    twiddles: np.ndarray,
-    shifts: np.ndarray,
-    mixers: np.ndarray,
-    scratch: np.ndarray,
-    keys: np.ndarray,
-    pending: np.ndarray,
+    means: Any,
+    stds: Any,
+    rows: Any,
+    gains: Any,
+    pending: Any,
 ) -> None:
-    rows, products, gains = scratch[0], scratch[1], scratch[2]
-    tables, hashes = shifts.shape
-    lanes = np.empty(len(rows) - (n - 1) * BLOCKS, np.uint32)
-    for group in range(0, len(blocks), BLOCKS):
-        used = min(BLOCKS, len(blocks) - group)
-        rows[:] = 0
-        gains[:] = 0
-        for lane in range(used):
-            first, count, low, high = blocks[group + lane]
-            values, quiet = samples[first : first + count + n - 1], np.empty(count, np.bool_)
-            _fill_lane(values, n, most, rows[lane::BLOCKS], gains[lane::BLOCKS], quiet)
-            for place in range(low, high):
-                pending[place] = quiet[ids[place] - first]
-        transform(rows, twiddles)
-        for table in range(tables):
-            lanes[:] = 0
-            for h in range(hashes):
-                correlate(rows, products, spectra[table * hashes + h], twiddles, True)
-                shift, mixer = shifts[table, h], mixers[table, h]
-                for i in range(len(lanes)):
-                    lanes[i] += mixed(products[i] * gains[i], shift, mixer)
-            for lane in range(used):
-                first, _, low, high = blocks[group + lane]
-                wanted, target = ids[low:high], keys[table, low:high]
-                for t in range(len(target)):
-                    target[t] = lanes[np.uintp((wanted[t] - first) * BLOCKS + lane)]
+    """Standardise each block into a lane of `rows`, with the gain that gives each window unit deviation."""
+    for lane in range(len(blocks)):
+        first, count = blocks[lane, 0], blocks[lane, 1]
+        rolling_moments(samples, first, count + n - 1, means[:1], stds)
+        mean, spread = means[0], stds[0] or 1.0
+        for t in range(count + n - 1):
+            rows[t * BLOCKS + lane] = (samples[first + t] - mean) / spread
+        rolling_moments(samples, first, n, means[:count], stds)
+        for place in range(blocks[lane, 2], blocks[lane, 3]):
+            t = ids[place] - first
+            gain = spread / stds[t] if stds[t] else 0.0
+            pending[place] = gain > most
+            gains[t * BLOCKS + lane] = 0.0 if gain > most else gain
+
+
+@kernel(_nrt=False)
+def _hash_lanes(
+    rows: Any, gains: Any, blocks: Any, ids: Any, hashes: Any, products: Any, lanes: Any, keys: Any
+) -> None:
+    spectra, twiddles, shifts, mixers = hashes
+    transform(rows, twiddles)
+    for table in range(len(shifts)):
+        for h in range(shifts.shape[1]):
+            correlate(rows, products, spectra[table * shifts.shape[1] + h], twiddles, True)
+            shift, mixer = shifts[table, h], mixers[table, h]
+            for i in range(len(lanes)):
+                lanes[i] = (lanes[i] if h else np.uint32(0)) + mixed(products[i] * gains[i], shift, mixer)
+        for lane in range(len(blocks)):
+            first = blocks[lane, 0]
+            for place in range(np.uintp(blocks[lane, 2]), np.uintp(blocks[lane, 3])):
+                keys[table, place] = lanes[np.uintp((ids[place] - first) * BLOCKS + lane)]

@@ -5,6 +5,7 @@ which points into that list. Its next bits, the tag, fill the bits of an entry t
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -45,11 +46,11 @@ def sort_table(windows: Windows, keys: np.ndarray, scratch: np.ndarray) -> np.nd
     `scratch` has a uint64 for each window.
     """
     packing = Packing.of(windows)
-    directory = np.empty(packing.directory_size, np.uint32)
-    _pack(keys, windows.spans, packing.id_bits, packing.slot_bits, scratch)
+    directory = np.zeros(packing.directory_size, np.uint32)
+    _pack(keys, windows.spans, packing.dropped_bits, packing.id_bits, scratch)
     scratch.sort()
     _unpack(scratch, keys, directory)
-    return directory
+    return np.maximum.accumulate(directory)  # an empty slot stops where the one before it does
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +59,7 @@ class LshIndex:
     #: The distance up to which a neighbour is found with the probability `SUCCESS`.
     radius: float
     family: Family
-    #: Each is a row per table.
+    #: The tables end to end, and a row for the directory of each.
     entries: np.ndarray
     directories: np.ndarray
 
@@ -68,22 +69,25 @@ class LshIndex:
         return self.entries.nbytes + self.directories.nbytes + self.family.directions.nbytes
 
     def buckets(self, vectors: np.ndarray) -> np.ndarray:
-        """Where each vector's bucket starts and stops in each table, as (tables, vectors, 2)."""
+        """Where each vector's bucket starts and stops among all the entries, as (2, tables, vectors)."""
         packing = Packing.of(self.windows)
-        bounds = np.empty((self.family.tables, len(vectors), 2), np.int64)
-        keys = self.family.keys(vectors)
-        _look_up(keys, self.entries, self.directories, packing.id_bits, packing.slot_bits, bounds)
+        bounds = np.empty((2, self.family.tables, len(vectors)), np.int64)
+        keys, bits = self.family.keys(vectors), (packing.dropped_bits, packing.id_bits)
+        _look_up(keys, *bits, self.entries, self.directories, bounds)
         return bounds
 
     def members(self, buckets: np.ndarray) -> np.ndarray:
         """The ids in any of the buckets: each once, ascending."""
-        id_bits = Packing.of(self.windows).id_bits
-        stretches, total = _distinct_buckets(buckets)
-        if total > 2**id_bits // _BITMAP_RATIO:
-            return _union(stretches, self.entries, id_bits)
-        ids = _gather(stretches, total, self.entries, id_bits)
+        # Two buckets are equal or apart, and copies of one query share many. All but the first become empty.
+        starts, stops = np.sort(buckets.reshape(2, -1))
+        np.maximum(starts[1:], stops[:-1], out=starts[1:])
+        total, mask = int((stops - starts).sum()), 2 ** Packing.of(self.windows).id_bits - 1
+        if total > mask // _BITMAP_RATIO:
+            marks, ids = np.zeros(mask // 64 + 1, np.int64), np.empty(min(total, mask), np.int64)
+            return ids[: _union(starts, stops, self.entries, mask, marks, ids)]
+        _gather(starts, stops, self.entries, mask, ids := np.empty(total, np.uint32))
         ids.sort()
-        return _distinct(ids)
+        return np.concatenate([ids[:1], ids[1:].compress(ids[1:] != ids[:-1])], dtype=np.int64)
 
     def near_copy(
         self, buckets: np.ndarray, copies: np.ndarray, ids: np.ndarray, radius: float
@@ -94,152 +98,95 @@ class LshIndex:
 
 
 @helper
-def _stamp(key: int, id_bits: int, slot_bits: int) -> np.int64:
+def _stamp(key: int, dropped_bits: int, id_bits: int) -> np.int64:
     """The slot in the upper 32 bits, then the tag, then zeros in the place of an id."""
-    return (np.int64(key) >> (id_bits - slot_bits)) << id_bits
+    return np.int64(key) >> dropped_bits << id_bits
 
 
-@kernel
-def _pack(keys: np.ndarray, spans: np.ndarray, id_bits: int, slot_bits: int, packed: np.ndarray) -> None:
+@kernel(_nrt=False)
+def _pack(keys: np.ndarray, spans: np.ndarray, dropped_bits: int, id_bits: int, packed: np.ndarray) -> None:
     rank = 0
     for span in range(len(spans)):
-        first, count = spans[span, 0], spans[span, 1] - spans[span, 0]
-        source, target = keys[rank : rank + count], packed[rank : rank + count]
-        for i in range(count):
-            target[i] = _stamp(source[i], id_bits, slot_bits) | (first + i)
-        rank += count
+        for window in range(spans[span, 0], spans[span, 1]):
+            packed[np.uintp(rank)] = _stamp(keys[np.uintp(rank)], dropped_bits, id_bits) | window
+            rank += 1
 
 
-@kernel
+@kernel(_nrt=False)
 def _unpack(packed: np.ndarray, entries: np.ndarray, directory: np.ndarray) -> None:
-    directory[:] = 0
     for i in range(len(packed)):
         entries[i] = np.uint32(packed[i])
         directory[(packed[i] >> np.uint64(32)) + np.uint64(1)] = i + 1
-    for slot in range(1, len(directory)):
-        directory[slot] = max(directory[slot], directory[slot - 1])
 
 
 @helper
-def _first_from(table: np.ndarray, low: int, high: int, value: np.int64) -> int:
+def _first_from(entries: np.ndarray, low: int, high: int, value: np.int64) -> int:
     while low < high:
         middle = (low + high) >> 1
-        if table[middle] < value:
+        if entries[middle] < value:
             low = middle + 1
         else:
             high = middle
     return low
 
 
-@kernel
-def _look_up(
-    keys: np.ndarray,
-    entries: np.ndarray,
-    directories: np.ndarray,
-    id_bits: int,
-    slot_bits: int,
-    bounds: np.ndarray,
-) -> None:
-    # Two passes, so that the first one's cache misses overlap.
-    for table, vector in np.ndindex(keys.shape):
-        slot = _stamp(keys[table, vector], id_bits, slot_bits) >> 32
-        bounds[table, vector, 0], bounds[table, vector, 1] = (
-            directories[table, slot],
-            directories[table, slot + 1],
-        )
-    for table, vector in np.ndindex(keys.shape):
-        tag = _stamp(keys[table, vector], id_bits, slot_bits) & 0xFFFFFFFF
-        low, high = bounds[table, vector, 0], bounds[table, vector, 1]
-        low = _first_from(entries[table], low, high, tag)
-        bounds[table, vector, 0] = low
-        bounds[table, vector, 1] = _first_from(entries[table], low, high, tag + (1 << id_bits))
-
-
-@kernel
-def _distinct_buckets(buckets: np.ndarray) -> tuple[np.ndarray, int]:
-    """Rows of (table, start, stop), and their total size. Copies of one query share many buckets."""
-    tables, vectors, _ = buckets.shape
-    stretches = np.empty((tables * vectors, 3), np.int64)
-    count = total = 0
-    for table in range(tables):
-        first = count
+@kernel(_nrt=False)
+def _look_up(keys: Any, dropped_bits: int, id_bits: int, entries: Any, directories: Any, bounds: Any) -> None:
+    tables, vectors = keys.shape
+    for table in range(tables):  # a pass of its own, so that its cache misses overlap
+        first = table * (len(entries) // tables)
         for vector in range(vectors):
-            low, high = buckets[table, vector, 0], buckets[table, vector, 1]
-            seen = first
-            while seen < count and stretches[seen, 1] != low:
-                seen += 1
-            if low < high and seen == count:
-                stretches[count, 0], stretches[count, 1], stretches[count, 2] = table, low, high
-                count += 1
-                total += high - low
-    return stretches[:count], total
+            slot = _stamp(keys[table, vector], dropped_bits, id_bits) >> 32
+            bounds[0, table, vector] = first + directories[table, slot]
+            bounds[1, table, vector] = first + directories[table, slot + 1]
+    for table in range(tables):
+        for vector in range(vectors):
+            tag = _stamp(keys[table, vector], dropped_bits, id_bits) & 0xFFFFFFFF
+            high = bounds[1, table, vector]
+            bounds[0, table, vector] = low = _first_from(entries, bounds[0, table, vector], high, tag)
+            bounds[1, table, vector] = _first_from(entries, low, high, tag + (1 << id_bits))
 
 
-@kernel
-def _union(stretches: np.ndarray, entries: np.ndarray, id_bits: int) -> np.ndarray:
-    marks = np.zeros((1 << id_bits) // 64 + 1, np.int64)
-    mask, count = (1 << id_bits) - 1, 0
-    for row in range(len(stretches)):
-        for entry in entries[stretches[row, 0], stretches[row, 1] : stretches[row, 2]]:
-            word, bit = (entry & mask) >> 6, 1 << (entry & mask & 63)
-            count += marks[word] & bit == 0
-            marks[word] |= bit
-    ids = np.empty(count, np.int64)
+@kernel(_nrt=False)
+def _gather(starts: np.ndarray, stops: np.ndarray, entries: np.ndarray, mask: int, ids: np.ndarray) -> None:
     count = 0
-    for word, bits in enumerate(marks):
-        while bits:
-            lowest: int = trailing_zeros(bits)  # type: ignore[call-arg]
-            ids[count] = 64 * word + lowest
+    for bucket in range(len(starts)):
+        for place in range(starts[bucket], stops[bucket]):
+            ids[np.uintp(count)] = entries[np.uintp(place)] & mask
             count += 1
-            bits ^= 1 << lowest
-    return ids
 
 
-@kernel
-def _gather(stretches: np.ndarray, total: int, entries: np.ndarray, id_bits: int) -> np.ndarray:
-    ids = np.empty(total, np.uint32)
-    mask = np.uint32((1 << id_bits) - 1)
-    for row in range(len(stretches)):
-        source = entries[stretches[row, 0], stretches[row, 1] : stretches[row, 2]]
-        total -= len(source)
-        target = ids[total:]
-        for i in range(len(source)):
-            target[i] = source[i] & mask
-    return ids
-
-
-@kernel
-def _distinct(ascending: np.ndarray) -> np.ndarray:
-    ids = np.empty(len(ascending) + 1, np.int64)
-    count, last = 0, -1
-    for value in ascending:
-        ids[count] = value
-        count += value != last
-        last = value
-    return ids[:count]
+@kernel(_nrt=False)
+def _union(starts: Any, stops: Any, entries: Any, mask: int, marks: Any, ids: Any) -> int:
+    for bucket in range(len(starts)):
+        for place in range(starts[bucket], stops[bucket]):
+            window = entries[np.uintp(place)] & mask
+            marks[window >> 6] |= 1 << (window & 63)
+    count = 0
+    for word in range(len(marks)):
+        bits = marks[word]
+        while bits:
+            ids[count] = 64 * word + trailing_zeros(bits)  # type: ignore[call-arg]
+            count += 1
+            bits &= bits - 1
+    return count
 
 
 @helper
 def _collides(buckets: np.ndarray, vector: int, window: int, entries: np.ndarray, id_bits: int) -> bool:
-    for table in range(len(buckets)):
-        low, high = buckets[table, vector, 0], buckets[table, vector, 1]
+    for table in range(buckets.shape[1]):
+        low, high = buckets[0, table, vector], buckets[1, table, vector]
         if low < high:
-            entry = (np.int64(entries[table, low]) >> id_bits << id_bits) | window
-            place = _first_from(entries[table], low, high, entry)
-            if place < high and entries[table, place] == entry:
+            entry = (np.int64(entries[low]) >> id_bits << id_bits) | window
+            place = _first_from(entries, low, high, entry)
+            if place < high and entries[place] == entry:
                 return True
     return False
 
 
 @kernel(fastmath=REORDER)
 def _near_copy(
-    samples: np.ndarray,
-    ids: np.ndarray,
-    copies: np.ndarray,
-    radius: float,
-    buckets: np.ndarray,
-    entries: np.ndarray,
-    id_bits: int,
+    samples: Any, ids: Any, copies: Any, radius: float, buckets: Any, entries: Any, id_bits: int
 ) -> np.ndarray:
     n = copies.shape[1]
     near = np.zeros(len(ids), np.bool_)
