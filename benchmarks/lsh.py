@@ -2,15 +2,13 @@
 
     python benchmarks/lsh.py [speed|recall|hashes] [CASE ...]
 
-`speed` times building and querying through the Python API. `recall` scores `lsh` over five hash seeds.
-`hashes` compares numbers of hashes in a table. Each index is built in a temporary cache, and then deleted.
+`speed` times building and querying through the Python API, and `hashes` compares numbers of hashes in a
+table. Each index is built in a temporary cache, and then deleted. `recall` scores `lsh` over five hash seeds.
 """
 
 import argparse
 import shutil
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
@@ -21,19 +19,20 @@ from harness import hardware, markdown
 import tsbench
 from tsbench.datasets.recordings.signals import Signals
 from tsbench.distances.kernels.normalise import normalise
-from tsbench.finding.building.exact import open_exact
+from tsbench.finding.building.exact import exact_searcher
 from tsbench.finding.building.lsh import open_lsh
 from tsbench.finding.corpus import Corpus, open_corpus
 from tsbench.finding.hashed import HashedIndex
-from tsbench.finding.index import Index
 from tsbench.search_evaluation.queries import draw_queries
-from tsbench.subsequence.lsh.defaults import HASHES
-from tsbench.subsequence.lsh.monte_carlo import matches
+from tsbench.subsequence.lsh.collisions import NEVER, first_collisions, probes_of
+from tsbench.subsequence.lsh.defaults import HASHES, RADIUS
+from tsbench.subsequence.lsh.hashing import draw_family
+from tsbench.subsequence.windows import Windows
 
-RADIUS = 3.0
 RECALL_QUERIES = 1000
+#: The other lengths are tried on gait, whose index takes a sixth of the time of ecg's.
 CASES = {
-    "speed": ["ecg/512", "gait/512", "syn/128", "noise/512", "ecg/64", "ecg/500", "ecg/4096"],
+    "speed": ["ecg/512", "gait/512", "syn/128", "noise/512", "gait/64", "gait/4096"],
     "recall": ["ecg/512", "gait/512"],
     "hashes": ["ecg/512", "gait/512", "syn/128"],
 }
@@ -43,63 +42,61 @@ def load(name: str) -> Signals:
     return tsbench.load_signals(np.random.default_rng(0).standard_normal(10**7) if name == "noise" else name)
 
 
-@contextmanager
-def built(corpus: Corpus, length: int, seed: int = 0, hashes: int = HASHES) -> Iterator[tuple[Index, float]]:
-    """What `build_index(kind="lsh")` returns, and the seconds that it took, compilation apart."""
+def timings(corpus: Corpus, windows: Windows, hashes: int = HASHES) -> dict[str, float]:
+    """The seconds of a build and of a query by each method, compilation apart, and the index's bytes."""
     corpus = replace(corpus, entries=list(corpus.entries))  # so that the index is unmapped afterwards
-    windows = corpus.windows(length)
-    small = open_lsh(corpus, windows.part(0, 20_000), RADIUS, seed, hashes=hashes)
+    small = open_lsh(corpus, windows.part(0, 20_000), hashes=hashes)
     rows = normalise(windows.values(windows.ids(np.arange(0, small.windows.count, 100))))
     for vectors in (rows[:0], rows):  # few candidates and many take different kernels
         small.members(small.buckets(vectors))
     start = time.perf_counter()
-    searcher = open_lsh(corpus, windows, RADIUS, seed, hashes=hashes)
+    searcher = open_lsh(corpus, windows, hashes=hashes)
     corpus.preload()
-    index = HashedIndex(corpus, windows, float(corpus.rates[0]), searcher, seed=seed)
-    yield index, time.perf_counter() - start
+    found = {"build": time.perf_counter() - start, "bytes": searcher.size}
+    index, queries = HashedIndex(corpus, windows, float(corpus.rates[0]), searcher), random_queries(windows)
+    for method in ("lsh", "mc"):
+        found[method] = mean_seconds(partial(index.within, radius=RADIUS, method=method), queries)
     for folder in corpus.folder.glob("lsh-*"):
         shutil.rmtree(folder, ignore_errors=True)
+    return found
 
 
-def timings(corpus: Corpus, length: int, hashes: int = HASHES) -> dict[str, object]:
-    windows = corpus.windows(length)
-    scan, queries = one_scan_seconds(windows), random_queries(windows)
-    with built(corpus, length, hashes=hashes) as (index, build):
-        row: dict[str, object] = {
-            "one scan, ms": 1000 * scan,
-            "bytes a window": index.searcher.size / windows.count,
-            "build, s": build,
-            "build, scans": build / scan,
-        }
-        for method in ("lsh", "mc"):
-            seconds = mean_seconds(partial(index.within, radius=RADIUS, method=method), queries)
-            row |= {f"{method}, ms": 1000 * seconds, f"{method}, × one scan": scan / seconds}
-    return row
+def speed(corpus: Corpus, windows: Windows) -> list[dict[str, object]]:
+    scan, found = one_scan_seconds(windows), timings(corpus, windows)
+    row = {
+        "windows": f"{windows.count:,}",
+        "one scan, ms": 1000 * scan,
+        "bytes a window": found["bytes"] / windows.count,
+        "build, s": found["build"],
+        "build, scans": found["build"] / scan,
+    }
+    for method in ("lsh", "mc"):
+        row |= {f"{method}, ms": 1000 * found[method], f"{method}, × one scan": scan / found[method]}
+    return [row]
 
 
-def speed(corpus: Corpus, length: int) -> list[dict[str, object]]:
-    return [{"windows": f"{corpus.windows(length).count:,}"} | timings(corpus, length)]
+def hashes(corpus: Corpus, windows: Windows) -> list[dict[str, object]]:
+    runs = {k: timings(corpus, windows, k) for k in (6, 8, 10)}
+    return [{"k": k, "lsh, ms": 1000 * run["lsh"], "mc, ms": 1000 * run["mc"]} for k, run in runs.items()]
 
 
-def hashes(corpus: Corpus, length: int) -> list[dict[str, object]]:
-    return [{"k": k} | timings(corpus, length, k) for k in (6, 8, 10)]
+def recall(corpus: Corpus, windows: Windows) -> list[dict[str, object]]:
+    """Pooled over the same queries for every seed, in windows that do not overlap their query.
 
-
-def recall(corpus: Corpus, length: int) -> list[dict[str, object]]:
-    """Pooled over the same queries for every seed, in windows that do not overlap their query."""
-    windows = corpus.windows(length)
+    No index is built: only the windows within R are hashed, with the hashes that it would have.
+    """
     ids = draw_queries(windows, RECALL_QUERIES, seed=0)
-    queries = normalise(windows.values(ids))
-
-    def found(index: object, method: str) -> int:
-        hits = (matches(index, query, method, RADIUS)[0] for query in queries)
-        return sum(int((np.abs(some - own) >= length).sum()) for some, own in zip(hits, ids, strict=True))
-
-    relevant, recalls = found(open_exact(corpus, windows), "exact"), {}
+    queries, exact = normalise(windows.values(ids)), exact_searcher(corpus, windows, len(ids), None, None)
+    near = [exact.within(query, RADIUS)[0] for query in queries]
+    near = [hits[np.abs(hits - own) >= windows.length] for hits, own in zip(near, ids, strict=True)]
+    recalls = {}
     for seed in range(5):
-        with built(corpus, length, seed) as (index, _):
-            recalls[f"seed {seed}"] = found(index.searcher, "lsh") / relevant if relevant else np.nan
-    return [{"windows to find": f"{relevant:,}"} | recalls | {"mean recall": np.mean(list(recalls.values()))}]
+        family = draw_family(windows.length, RADIUS, seed)
+        probes = [probes_of(windows, family, [query[None]]) for query in queries]
+        firsts = np.concatenate(first_collisions(windows, family, near, probes, 1, lambda count: None))
+        recalls[f"seed {seed}"] = np.mean(firsts != NEVER)
+    mean = np.mean(list(recalls.values()))
+    return [{"windows to find": f"{sum(map(len, near)):,}"} | recalls | {"mean recall": mean}]
 
 
 def main() -> None:
@@ -112,8 +109,9 @@ def main() -> None:
     rows = []
     with empty_cache():
         for name, length in cases:
+            corpus = open_corpus(load(name))
             rows += [
-                {"data": name, "n": length} | row for row in measure(open_corpus(load(name)), int(length))
+                {"data": name, "n": length} | row for row in measure(corpus, corpus.windows(int(length)))
             ]
     print(f"{markdown(rows)}\n\nR = {RADIUS:g}; mc has m = 25 and σr = 0.1. {hardware()}.")
 

@@ -9,7 +9,7 @@ from tsbench.finding.building.lsh import open_lsh
 from tsbench.finding.corpus import Corpus
 from tsbench.finding.index import Index, Request
 from tsbench.subsequence.distance import Hits
-from tsbench.subsequence.lsh.monte_carlo import matches, method_named
+from tsbench.subsequence.lsh.monte_carlo import Search, method_named, some_of
 from tsbench.subsequence.lsh.tables import LshIndex
 from tsbench.subsequence.windows import Windows
 
@@ -20,7 +20,7 @@ class HashedIndex(Index):
     kind = "lsh"
 
     def _hits(self, query: np.ndarray, among: Windows, exclusion: int, request: Request) -> Hits:
-        if not method_named(request.method).hashed:
+        if not (method := method_named(request.method)).hashed:
             raise UsageError(f"The method {request.method!r} needs an index built with kind='exact'.")
         radius = self.searcher.radius if request.radius is None else request.radius
         if radius > self.searcher.radius:
@@ -28,9 +28,9 @@ class HashedIndex(Index):
                 f"This LSH index was built for a radius of {self.searcher.radius:g}, and would miss hits "
                 f"at {radius:g}. Build one with radius={radius:g}, or use an exact index."
             )
-        settings = (request.method, radius, request.m, request.sigma, request.seed)
-        ids, distances = matches(self.searcher, query, *settings, jobs=request.jobs)
-        return ids[allowed := among.holds(ids)], distances[allowed]
+        search = Search(query, method, radius, request.m, request.sigma, request.seed)
+        hits = search.matches(self.searcher, request.jobs)
+        return some_of(hits, among.holds(hits[0]))
 
 
 def hashed_index(

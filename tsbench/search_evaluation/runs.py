@@ -1,7 +1,7 @@
 """Run one search method on every query, and keep what the tables need of its matches."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
@@ -14,7 +14,8 @@ from tsbench.finding.corpus import Corpus
 from tsbench.finding.labels import anchor_of, labels_at
 from tsbench.search_evaluation.settings import SETTING_TYPES, Setting, Workload
 from tsbench.subsequence.distance import Hits
-from tsbench.subsequence.lsh.monte_carlo import METHODS, matches
+from tsbench.subsequence.lsh.defaults import BAND, COPIES, SIGMA
+from tsbench.subsequence.lsh.monte_carlo import METHODS, Search, some_of
 from tsbench.subsequence.trivial import GAP, representatives
 from tsbench.subsequence.windows import Windows
 from tsbench.tasks.task import Tables
@@ -38,24 +39,29 @@ class Bench:
     ids: np.ndarray
     jobs: int | None
 
-    def query(self, number: int) -> np.ndarray:
-        return normalise(self.windows.values(self.ids[number : number + 1]))[0]
+    def search(self, setting: Setting, number: int) -> Search:
+        query, workload = normalise(self.windows.values(self.ids[number : number + 1]))[0], self.workload
+        own = setting.m or COPIES, setting.sigma or SIGMA, workload.seed, setting.rule or BAND
+        return Search(query, METHODS[setting.method], workload.radius, *own, number)
 
     def finder(self, index: Any) -> Finder:
-        def find(setting: Setting, number: int) -> Hits:
-            given = {name: value for name, value in asdict(setting).items() if value and name != "hashes"}
-            radius, seed = self.workload.radius, self.workload.seed
-            return matches(
-                index, self.query(number), radius=radius, seed=seed, number=number, jobs=self.jobs, **given
-            )
+        return lambda setting, number: self.search(setting, number).matches(index, self.jobs)
 
-        return find
+    def nearby(self, exact: Any, settings: Collection[Setting], number: int) -> tuple[Hits, list[np.ndarray]]:
+        """The hits of one exact search that reaches as far as all the settings, and which each would keep."""
+        searches = [self.search(setting, number) for setting in settings]
+        hits = exact.within(searches[0].query, max(search.limit for search in searches), self.jobs)
+        return hits, [search.keeps(hits) for search in searches]
+
+    def apart(self, number: int, ids: np.ndarray) -> np.ndarray:
+        """Which windows do not overlap the query. Only those are scored."""
+        return np.abs(ids - self.ids[number]) >= self.windows.length
 
     def run(self, find: Finder, setting: Setting, *, timed: bool, detailed: bool) -> Tables:
         """The table `queries`, and if `detailed` also `matches` and `examples`, each after the setting."""
         counts, nearest, examples, times = [], [], [], []
         for number in range(len(self.ids)):
-            hits, best, seconds = self._search(find, setting, number)
+            hits, best, seconds = self._timed(find, setting, number)
             times.append(seconds if timed else np.nan)
             ids, distances = hits
             merged = best == np.arange(len(ids))
@@ -71,7 +77,7 @@ class Bench:
                 if number < EXAMPLE_QUERIES:
                     examples.append(self._examples(number, ids[others]))
         if timed and sum(times[1:]) < _RETIME_SECONDS:  # the first pass loaded kernels and read from disk
-            times = [self._search(find, setting, number)[2] for number in range(len(self.ids))]
+            times = [self._timed(find, setting, number)[2] for number in range(len(self.ids))]
         queries = self._places(np.arange(len(self.ids)), self.ids).assign(label=self._labels)
         tables = {"queries": queries.join(pd.DataFrame(counts).assign(ms=1000 * np.array(times)))}
         if detailed:
@@ -80,7 +86,7 @@ class Bench:
             tables["examples"] = pd.concat(examples, ignore_index=True)
         return {name: self._headed(table, setting) for name, table in tables.items()}
 
-    def _search(self, find: Finder, setting: Setting, number: int) -> tuple[Hits, np.ndarray, float]:
+    def _timed(self, find: Finder, setting: Setting, number: int) -> tuple[Hits, np.ndarray, float]:
         """A query's hits, the position of the hit that represents each one's match, and the seconds taken."""
         began = time.perf_counter()
         hits = find(setting, number)
@@ -120,15 +126,13 @@ class Bench:
         }
 
     def _scored(self, number: int, setting: Setting, hits: Hits) -> dict[str, float]:
-        """How many windows that do not overlap the query were `found`, and how many of them are `right`.
+        """How many windows were `found`, and how many of them are `right`.
 
         The methods share their coins, so whatever a sampled one keeps, `exact-sampled` keeps too.
         """
-        query = self.ids[number]
-        apart = np.abs(hits[0] - query) >= self.windows.length
-        ids, distances = hits[0][apart], hits[1][apart]
+        ids, distances = some_of(hits, self.apart(number, hits[0]))
         if self.corpus.segment:
-            own = self._classes(query)
+            own = self._classes(self.ids[number])
             members = (self.corpus.beat_codes == own).sum() - 1
             return {"found": len(ids), "right": (self._classes(ids) == own).sum(), "relevant": members}
         limit = np.inf if METHODS[setting.method].sampled else self.workload.radius

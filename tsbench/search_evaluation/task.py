@@ -1,6 +1,6 @@
 """The evaluation of search methods on one dataset, as a task: one index serves every setting."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -38,28 +38,46 @@ def counting_task(workload: Workload, settings: Sequence[Setting]) -> Task:
     return make_task(name, _count, workload, settings, identity=identity, cost=0, alone=True)
 
 
-def _evaluate(workload: Workload, settings: Sequence[Setting], jobs: int | None) -> Tables:
-    return _tables(_prepare(workload, jobs), settings, in_full=True)
-
-
 def _count(workload: Workload, settings: Sequence[Setting], jobs: int | None) -> Tables:
-    tables = _tables(_prepare(workload, jobs), settings, in_full=False)
+    tables = _evaluate(workload, settings, jobs, in_full=False)
     return {"counted": tables["summary"], "counted_queries": tables["queries"].assign(radius=workload.radius)}
 
 
-def _tables(bench: Bench, settings: Sequence[Setting], in_full: bool) -> Tables:
+def _evaluate(
+    workload: Workload, settings: Sequence[Setting], jobs: int | None, in_full: bool = True
+) -> Tables:
+    """Unless `in_full`, nothing is timed or listed, and no LSH index is built."""
+    bench = _prepare(workload, jobs)
     # An exact method's increases are over LSH with the first k, if any hashed method is run.
     first = next((setting.hashes for setting in settings if setting.hashes), None)
-    baselines = {
-        setting: replace(setting, hashes=setting.hashes or first).baselines if first else {}
-        for setting in settings
-    }
-    needed = [*settings, *(baseline for own in baselines.values() for baseline in own.values())]
-    if not bench.corpus.segment:
-        needed += [setting.truth for setting in settings]
-    runs = _run(bench, list(dict.fromkeys(needed)), settings if in_full else (), HASHES if in_full else 0)
+    baselines = {s: replace(s, hashes=s.hashes or first).baselines if first else {} for s in settings}
+    needed = dict.fromkeys([*settings, *(other for own in baselines.values() for other in own.values())])
+    groups = {k: [s for s in needed if s.hashes == k] for k in sorted({s.hashes for s in needed if s.hashes})}
+    exact, runs = [setting for setting in needed if not setting.hashes], {}
+    truths = set() if bench.corpus.segment else {setting.truth for setting in settings} - {*exact}
+
+    def run(find: Finder, group: Sequence[Setting], indexed: bool = True) -> None:
+        with progress("Searching", len(group), "setting") as bar:
+            for setting in group:
+                detailed = in_full and setting in baselines
+                runs[setting] = bench.run(find, setting, timed=detailed and indexed, detailed=detailed)
+                bar.update()
+
+    for k in [k for k in groups if in_full and k <= HASHES]:
+        building = (bench.windows, workload.radius, workload.seed, jobs, k)
+        run(bench.finder(open_lsh(_unmapped(bench.corpus), *building)), groups.pop(k))
+    searches = (len(exact) + bool(truths) + bool(groups)) * workload.queries
+    searcher = _exact(bench, searches, timed=in_full and bool(exact))
+    run(bench.finder(searcher), exact)
+    relevant = {setting: runs[setting]["queries"].found.sum() for setting in exact}
+    if truths:
+        relevant |= _count_truths(bench, searcher, truths)
+    if groups:
+        near = neighbourhoods(bench, searcher, [setting for own in groups.values() for setting in own])
+        for k, group in groups.items():
+            run(near.finder(k), group, indexed=False)
     counts = {setting: tables["queries"] for setting, tables in runs.items()}
-    summary = pd.DataFrame([_summary(bench, setting, baselines[setting], counts) for setting in settings])
+    summary = pd.DataFrame([_summary(bench, s, baselines[s], counts, relevant) for s in settings])
     return {"summary": summary.astype(SETTING_TYPES)} | {
         name: pd.concat([runs[setting][name] for setting in settings], ignore_index=True)
         for name in runs[settings[0]]
@@ -74,44 +92,35 @@ def _prepare(workload: Workload, jobs: int | None) -> Bench:
     return Bench(workload, corpus, windows, draw_queries(windows, workload.queries, workload.seed), jobs)
 
 
-def _run(
-    bench: Bench, settings: Sequence[Setting], shown: Sequence[Setting], most_indexed: int
-) -> dict[Setting, Tables]:
-    """Those `shown` are detailed, and timed if they have an index. A k above `most_indexed` gets none."""
-    windows, workload, jobs = bench.windows, bench.workload, bench.jobs
-    groups: dict[int, list[Setting]] = {}
-    for setting in settings:
-        groups.setdefault(setting.hashes or 0, []).append(setting)
-    exact, runs = groups.pop(0, []), {}
+def _unmapped(corpus: Corpus) -> Corpus:
+    """A corpus keeps its indexes mapped while it lives. One for each index bounds the memory."""
+    return replace(corpus, entries=[])
 
-    def run(find: Finder, group: Sequence[Setting], indexed: bool = True) -> None:
-        with progress("Searching", len(group), "setting") as bar:
-            for setting in group:
-                detailed = setting in shown
-                runs[setting] = bench.run(find, setting, timed=detailed and indexed, detailed=detailed)
-                bar.update()
 
-    def corpus() -> Corpus:
-        """A corpus keeps its indexes mapped while it lives. One for each index bounds the memory."""
-        return replace(bench.corpus, entries=[])
+def _exact(bench: Bench, searches: int, timed: bool) -> Scan:
+    """Times are those of the index. Otherwise whatever answers sooner serves."""
+    if not timed and searches * Scan(bench.windows).cost < _BRIEF:
+        return Scan(bench.windows)
+    return exact_searcher(_unmapped(bench.corpus), bench.windows, searches, timed or None, bench.jobs)
 
-    for hashes in [hashes for hashes in groups if hashes <= most_indexed]:
-        building = (windows, workload.radius, workload.seed, jobs, hashes)
-        run(bench.finder(open_lsh(corpus(), *building)), groups.pop(hashes))
-    if exact or groups:  # a scan may serve as the ground truth, whose time is never shown
-        searches = (len(exact) + bool(groups)) * workload.queries
-        timed, brief = set(exact) & set(shown), searches * Scan(windows).cost < _BRIEF
-        searcher = exact_searcher(corpus(), windows, searches, True if timed else False if brief else None, jobs)
-        run(bench.finder(searcher), exact)
-        if groups:
-            near = neighbourhoods(bench, searcher, [setting for own in groups.values() for setting in own])
-            for hashes, group in groups.items():
-                run(near.finder(hashes), group, indexed=False)
-    return runs
+
+def _count_truths(bench: Bench, searcher: Scan, truths: Collection[Setting]) -> dict[Setting, int]:
+    """The windows that each of these exact settings would score over all queries."""
+    totals = np.zeros(len(truths), int)
+    with progress("Scoring", len(bench.ids), "query") as bar:
+        for number in range(len(bench.ids)):
+            hits, kept = bench.nearby(searcher, truths, number)
+            totals += np.sum(kept & bench.apart(number, hits[0]), axis=1)
+            bar.update()
+    return dict(zip(truths, totals, strict=True))
 
 
 def _summary(
-    bench: Bench, setting: Setting, baselines: Mapping[str, Setting], counts: Mapping[Setting, pd.DataFrame]
+    bench: Bench,
+    setting: Setting,
+    baselines: Mapping[str, Setting],
+    counts: Mapping[Setting, pd.DataFrame],
+    truths: Mapping[Setting, int],
 ) -> dict[str, object]:
     """A setting's row. Counts and distances are pooled over the queries before any ratio is taken."""
     rows, workload = counts[setting], bench.workload
@@ -120,7 +129,7 @@ def _summary(
         increases[column] = 100 * (_ratio(rows.matches.sum(), counts[baseline].matches.sum()) - 1)
     mean = _ratio((rows.others * rows.mean_distance).sum(), rows.others.sum())
     scatter = rows.others * (rows.std_distance**2 + (rows.mean_distance - mean) ** 2)
-    relevant = rows.relevant if bench.corpus.segment else counts[setting.truth].found
+    relevant = rows.relevant.sum() if bench.corpus.segment else truths[setting.truth]
     labelled = rows.others[rows.same_label.notna()]
     return {
         "data": workload.name,
@@ -134,7 +143,7 @@ def _summary(
         **increases,
         "mean_distance": mean,
         "std_distance": np.sqrt(_ratio(scatter.sum(), rows.others.sum())),
-        "recall": _ratio(rows.right.sum(), relevant.sum()),
+        "recall": _ratio(rows.right.sum(), relevant),
         "precision": _ratio(rows.right.sum(), rows.found.sum()),
         "same_label": _ratio(rows.same_label.sum(), labelled.sum()),
         "same_label_by_chance": _ratio((labelled * rows.label_share).sum(), labelled.sum()),

@@ -18,7 +18,8 @@ from tsbench.search_evaluation.settings import Setting
 from tsbench.subsequence.distance import Hits
 from tsbench.subsequence.lsh.collisions import buckets_of, first_collisions, probes_of
 from tsbench.subsequence.lsh.hashing import Family, draw_family, table_count
-from tsbench.subsequence.lsh.sampling import copies, reach, wins_toss
+from tsbench.subsequence.lsh.monte_carlo import METHODS, Search, some_of
+from tsbench.subsequence.windows import Windows
 
 #: The most memory for the near windows of all queries, and for the keys of all their copies.
 MAX_BYTES = 4e9
@@ -30,8 +31,8 @@ class Neighbourhoods:
     bench: Bench
     #: For each query, the windows that some setting would keep if they collided.
     near: list[Hits]
-    #: The most copies that are looked up at each σr. At None it is the query itself.
-    counts: dict[float | None, int]
+    #: The setting that looks up the most copies at each σr. At None, it looks up the query itself.
+    groups: dict[float | None, Setting]
 
     def finder(self, hashes: int) -> Finder:
         """Hash the near windows as an index with so many hashes would."""
@@ -39,88 +40,61 @@ class Neighbourhoods:
         family = draw_family(workload.length, workload.radius, workload.seed, hashes)
 
         def probes(number: int) -> np.ndarray:
-            groups = [_vectors(bench, number, sigma, m) for sigma, m in self.counts.items()]
+            groups = [bench.search(setting, number).vectors for setting in self.groups.values()]
             return probes_of(bench.windows, family, groups)
 
         near = [ids for ids, _ in self.near]
         with progress(f"Hashing at k = {hashes}", sum(map(len, near)), "window") as bar:
             keys = thread_map(probes, range(len(near)), bench.jobs)
             firsts = first_collisions(
-                bench.windows, family, near, keys, len(self.counts), bar.update, bench.jobs
+                bench.windows, family, near, keys, len(self.groups), bar.update, bench.jobs
             )
 
         def find(setting: Setting, number: int) -> Hits:
-            group = list(self.counts).index(setting.sigma if setting.m else None)
-            hits = _some(self.near[number], firsts[number][:, group] < (setting.m or 1))
-            hits = _some(hits, _eligible(bench, setting, number, hits))
-            if setting.method == "mc-strict":
-                return _some(hits, _near_copy(bench, family, setting, number, hits[0]))
+            search, group = bench.search(setting, number), list(self.groups).index(_group(setting))
+            hits = some_of(self.near[number], firsts[number][:, group] < (setting.m or 1))
+            hits = some_of(hits, search.keeps(hits))
+            if search.method.strict:
+                return some_of(hits, _near_copy(bench.windows, family, search, hits[0]))
             return hits
 
         return find
 
 
+def _group(setting: Setting) -> float | None:
+    return setting.sigma if setting.m else None
+
+
 def neighbourhoods(bench: Bench, exact: Any, settings: Sequence[Setting]) -> Neighbourhoods:
     """What the hashed `settings` need, from an `exact` index or scan."""
-    counts: dict[float | None, int] = {None: 1}
-    for setting in settings:
-        if setting.m:
-            counts[setting.sigma] = max(setting.m, counts.get(setting.sigma, 0))
-    keepers = {setting if setting.method == "mc-strict" else setting.truth for setting in settings}
+    groups = {_group(setting): setting for setting in sorted(settings, key=lambda setting: setting.m or 0)}
+    keepers = {setting if METHODS[setting.method].strict else setting.truth for setting in settings}
     tables = table_count(max(setting.hashes or 0 for setting in settings))
-    size = 8 * tables * sum(counts.values()) * len(bench.ids)
+    size = 8 * tables * sum(setting.m or 1 for setting in groups.values()) * len(bench.ids)
     near = []
     with progress("Finding the near windows", len(bench.ids), "query") as bar:
         for number in range(len(bench.ids)):
-            limit = max(_limit(bench, setting, number) for setting in keepers)
-            hits = exact.within(bench.query(number), limit, bench.jobs)
-            near.append(_some(hits, np.any([_eligible(bench, s, number, hits) for s in keepers], axis=0)))
-            size += len(near[-1][0]) * (40 + 2 * len(counts))
+            hits, kept = bench.nearby(exact, keepers, number)
+            near.append(some_of(hits, np.any(kept, axis=0)))
+            size += len(near[-1][0]) * (40 + 2 * len(groups))
             if size > MAX_BYTES:
                 raise UsageError(
                     f"The queries' near windows and copies would take over {MAX_BYTES / 1e9:g} GB. "
                     "Use fewer queries, or a smaller radius, sigma or m."
                 )
             bar.update()
-    return Neighbourhoods(bench, near, counts)
+    return Neighbourhoods(bench, near, groups)
 
 
-def _some(hits: Hits, kept: np.ndarray) -> Hits:
-    return hits[0][kept], hits[1][kept]
-
-
-def _vectors(bench: Bench, number: int, sigma: float | None, m: int | None) -> np.ndarray:
-    query = bench.query(number)
-    return copies(query, m, sigma, bench.workload.seed, number) if sigma and m else query[None]
-
-
-def _limit(bench: Bench, setting: Setting, number: int) -> float:
-    """The distance from the query beyond which a setting keeps nothing."""
-    workload = bench.workload
-    if setting.rule and setting.sigma:
-        return reach(workload.length, workload.radius, setting.sigma, setting.rule)
-    steps = _vectors(bench, number, setting.sigma, setting.m) - bench.query(number)
-    return workload.radius + np.linalg.norm(steps, axis=1).max()
-
-
-def _eligible(bench: Bench, setting: Setting, number: int, hits: Hits) -> np.ndarray:
-    workload = bench.workload
-    if setting.rule and setting.sigma:
-        return wins_toss(
-            hits, workload.length, workload.radius, setting.sigma, workload.seed, number, setting.rule
-        )
-    return hits[1] <= _limit(bench, setting, number)
-
-
-def _near_copy(bench: Bench, family: Family, setting: Setting, number: int, ids: np.ndarray) -> np.ndarray:
+def _near_copy(windows: Windows, family: Family, search: Search, ids: np.ndarray) -> np.ndarray:
     """For each id, whether one and the same copy both collides with it and lies within R of it."""
-    windows, vectors = bench.windows, _vectors(bench, number, setting.sigma, setting.m)
+    vectors = search.vectors
     own, kept = buckets_of(windows, family.keys(vectors)), np.zeros(len(ids), bool)
     step = max(1, _STRICT_VALUES // max(windows.length, own.size // 16))
     for start in range(0, len(ids), step):
         rows = normalise(windows.values(ids[start : start + step]))
         squares = (rows**2).sum(axis=1)[:, None] + (vectors**2).sum(axis=1) - 2 * rows @ vectors.T
-        within = squares <= bench.workload.radius**2
+        within = squares <= search.radius**2
         close = np.flatnonzero(within.any(axis=1))
         collide = (buckets_of(windows, family.keys(rows[close]))[:, :, None] == own[:, None]).any(axis=0)
         kept[start + close] = (collide & within[close]).any(axis=1)

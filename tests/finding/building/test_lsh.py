@@ -7,7 +7,7 @@ from tsbench.datasets.recordings.lookup import load_signals
 from tsbench.errors import TsbenchError, UsageError
 from tsbench.finding.building.lsh import open_lsh
 from tsbench.finding.corpus import open_corpus
-from tsbench.subsequence.lsh.monte_carlo import matches
+from tsbench.subsequence.lsh.monte_carlo import METHODS, Search
 
 
 def strides(size=30_000):
@@ -25,7 +25,7 @@ def corpus(cache):
 def test_every_table_lists_every_window_once_in_under_96_bytes(corpus):
     windows = corpus.windows(64)
     index = open_lsh(corpus, windows)
-    ids = np.sort(index.entries % 2 ** len(corpus.samples).bit_length(), axis=1)
+    ids = np.sort(index.entries.reshape(21, -1) % 2 ** len(corpus.samples).bit_length(), axis=1)
     assert (ids == windows.ids(np.arange(windows.count))).all()
     (folder,) = corpus.folder.glob("lsh-*")
     assert sum(path.stat().st_size for path in folder.iterdir()) <= 96 * windows.count
@@ -61,7 +61,7 @@ def test_mean_recall_over_five_seeds_is_at_least_nine_tenths(cache):
     corpus, recalls = open_corpus(load_signals(values)), []
     for seed in range(5):
         index = open_lsh(corpus, corpus.windows(64), seed=seed)
-        found = [matches(index, query, "lsh", 3.0)[0] for query in queries]
+        found = [Search(query, METHODS["lsh"], 3.0).matches(index)[0] for query in queries]
         assert all(np.isin(some, truth).all() for some, truth in zip(found, relevant, strict=True))
         recalls.append(sum(map(len, found)) / sum(map(len, relevant)))
     assert 0.9 <= np.mean(recalls) < 1

@@ -9,8 +9,8 @@ from windows_in_memory import windows_of
 
 from tsbench.errors import UsageError
 from tsbench.subsequence.lsh.hashing import collision_probability, draw_family, table_count
-from tsbench.subsequence.lsh.monte_carlo import METHODS, matches
-from tsbench.subsequence.lsh.sampling import copies, copy_distance, keep_probability, reach, sample
+from tsbench.subsequence.lsh.monte_carlo import METHODS, Search, some_of
+from tsbench.subsequence.lsh.sampling import copies, copy_distance, keep_probability, reach
 from tsbench.subsequence.lsh.sliding import WindowHasher
 from tsbench.subsequence.lsh.tables import LshIndex, sort_table
 from tsbench.subsequence.trivial import representatives
@@ -44,6 +44,15 @@ def index_of(windows, radius, seed=0):
     entries = WindowHasher(family).keys(windows)
     directories = [sort_table(windows, row, np.empty(windows.count, np.uint64)) for row in entries]
     return LshIndex(windows, radius, family, entries.ravel(), np.array(directories))
+
+
+def matches(index, query, method, *settings, jobs=None, **more):
+    return Search(query, METHODS[method], *settings, **more).matches(index, jobs)
+
+
+def sample(hits, n, radius, sigma, seed, number):
+    search = Search(np.zeros(n), METHODS["exact-sampled"], radius, sigma=sigma, seed=seed, number=number)
+    return some_of(hits, search.keeps(hits))
 
 
 def wave(size, seed=0):

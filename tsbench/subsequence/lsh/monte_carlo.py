@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, partial
 from numbers import Integral, Real
 from typing import Any
 
@@ -11,9 +12,7 @@ from tsbench.compiled.threads import core_count, thread_map
 from tsbench.errors import UsageError, unknown_name
 from tsbench.subsequence.distance import Hits, measure
 from tsbench.subsequence.lsh.defaults import BAND, COPIES, SIGMA
-from tsbench.subsequence.lsh.sampling import copies, reach, sample
-from tsbench.subsequence.lsh.tables import LshIndex
-from tsbench.subsequence.windows import Windows
+from tsbench.subsequence.lsh.sampling import coins, copies, copy_distance, keep_probability, reach
 
 MAX_COPIES = 10_000
 MAX_COPY_SAMPLES = 10**8
@@ -31,6 +30,11 @@ class SearchMethod:
     randomised: bool
     #: The sampling rule decides what it keeps, and not the radius.
     sampled: bool
+
+    @property
+    def strict(self) -> bool:
+        """The paper's method before Section III-C: each copy prunes its own candidates."""
+        return self.randomised and not self.sampled
 
 
 METHODS = {
@@ -60,51 +64,66 @@ def check_randomisation(m: object, sigma: object, length: int) -> None:
         raise UsageError(f"sigma must be above 0 and at most {MAX_SIGMA}, not {sigma!r}. The paper uses 0.1.")
 
 
-def matches(
-    index: Any,
-    query: np.ndarray,
-    method: str,
-    radius: float,
-    m: int = COPIES,
-    sigma: float = SIGMA,
-    seed: int = 0,
-    *,
-    rule: str = BAND,
-    number: int = 0,
-    jobs: int | None = None,
-) -> Hits:
-    """What `method` keeps for a normalised query, by ascending id, with trivial matches not yet merged.
+@dataclass(frozen=True, eq=False)
+class Search:
+    """A method's search for one normalised query."""
 
-    `index` is an `LshIndex` for a hashed method, and otherwise has an exact `within(query, radius, jobs)`.
-    `number` tells apart the queries of one seed, so that each has its own copies and coins.
-    """
-    chosen, n = method_named(method), len(query)
-    check_randomisation(m, sigma, n)
-    limit = reach(n, radius, sigma, rule) if chosen.sampled else radius
-    if not chosen.hashed:
-        hits = index.within(query, limit, jobs)
-    else:
-        vectors = copies(query, m, sigma, seed, number) if chosen.randomised else query[None]
-        if chosen.randomised and not chosen.sampled:
-            return _strict(index, query, vectors, radius, jobs)
-        hits = _check(index.windows, index.members(index.buckets(vectors)), query, limit, jobs)
-    return sample(hits, n, radius, sigma, seed, number, rule) if chosen.sampled else hits
+    query: np.ndarray
+    method: SearchMethod
+    radius: float
+    m: int = COPIES
+    sigma: float = SIGMA
+    seed: int = 0
+    rule: str = BAND
+    #: It tells apart the queries of one seed, so that each has its own copies and coins.
+    number: int = 0
+
+    def __post_init__(self) -> None:
+        check_randomisation(self.m, self.sigma, len(self.query))
+
+    @cached_property
+    def vectors(self) -> np.ndarray:
+        """What is looked up in the index."""
+        if not self.method.randomised:
+            return self.query[None]
+        return copies(self.query, self.m, self.sigma, self.seed, self.number)
+
+    @property
+    def limit(self) -> float:
+        """The distance from the query beyond which nothing is kept."""
+        if self.method.sampled:
+            return reach(len(self.query), self.radius, self.sigma, self.rule)
+        farthest = np.linalg.norm(self.vectors - self.query, axis=1).max() if self.method.strict else 0
+        return self.radius + farthest
+
+    def keeps(self, hits: Hits) -> np.ndarray:
+        """Which candidates their distance allows. A strict method also needs them near a copy."""
+        if not self.method.sampled:
+            return hits[1] <= self.limit
+        spread = copy_distance(len(self.query), self.sigma)
+        chances = keep_probability(hits[1], self.radius, *spread, self.rule)
+        return coins(hits[0], self.seed, self.number) < chances
+
+    def matches(self, index: Any, jobs: int | None = None) -> Hits:
+        """By ascending id, with trivial matches not yet merged.
+
+        `index` is an `LshIndex` for a hashed method, and else has an exact `within(query, radius, jobs)`.
+        """
+        limit = self.limit
+        if not self.method.hashed:
+            hits = index.within(self.query, limit, jobs)
+        else:  # each candidate is measured against the query itself: once, however many copies proposed it
+            buckets, gauge = index.buckets(self.vectors), partial(measure, query=self.query, radius=limit)
+            found = _in_shares(partial(gauge, index.windows), index.members(buckets), len(self.query), jobs)
+            hits = np.concatenate([ids for ids, _ in found]), np.concatenate([d for _, d in found])
+            if self.method.strict:
+                near = partial(index.near_copy, buckets, self.vectors, radius=self.radius)
+                return some_of(hits, np.concatenate(_in_shares(near, hits[0], self.vectors.size, jobs)))
+        return some_of(hits, self.keeps(hits)) if self.method.sampled else hits
 
 
-def _check(windows: Windows, ids: np.ndarray, query: np.ndarray, radius: float, jobs: int | None) -> Hits:
-    """Measure each candidate against the original query: once, however many copies proposed it."""
-    found = _in_shares(lambda share: measure(windows, share, query, radius), ids, len(query), jobs)
-    return np.concatenate([ids for ids, _ in found]), np.concatenate([distances for _, distances in found])
-
-
-def _strict(index: LshIndex, query: np.ndarray, vectors: np.ndarray, radius: float, jobs: int | None) -> Hits:
-    """The paper's method before Section III-C: each copy prunes its own candidates."""
-    buckets = index.buckets(vectors)
-    farthest = np.linalg.norm(vectors - query, axis=1).max()
-    ids, distances = _check(index.windows, index.members(buckets), query, radius + farthest, jobs)
-    near = _in_shares(lambda share: index.near_copy(buckets, vectors, share, radius), ids, vectors.size, jobs)
-    kept = np.concatenate(near)
-    return ids[kept], distances[kept]
+def some_of(hits: Hits, kept: np.ndarray) -> Hits:
+    return hits[0][kept], hits[1][kept]
 
 
 def _in_shares(work: Callable[[np.ndarray], Any], ids: np.ndarray, cost: int, jobs: int | None) -> list:

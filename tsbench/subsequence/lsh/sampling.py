@@ -8,7 +8,6 @@ import math
 import numpy as np
 
 from tsbench.compiled.kernel import helper, kernel
-from tsbench.subsequence.distance import Hits
 from tsbench.subsequence.lsh.defaults import BAND
 
 #: A coin is never below 2^-33. The chance to be kept is below that from so many σ past R + μ, or past μ.
@@ -27,7 +26,7 @@ def copies(query: np.ndarray, m: int, sigma: float, seed: int, number: int) -> n
 
 
 def reach(length: int, radius: float, sigma: float, rule: str = BAND) -> float:
-    """The distance beyond which `sample` keeps nothing."""
+    """The distance beyond which the sampling rule keeps nothing."""
     mean, deviation = copy_distance(length, sigma)
     return mean + (radius + _BAND_TAIL * deviation if rule == BAND else _BELL_TAIL * deviation)
 
@@ -46,20 +45,11 @@ def keep_probability(
     return np.exp(-(np.minimum(np.abs(distances - mean) / deviation, 30) ** 2) / 2)
 
 
-def wins_toss(
-    hits: Hits, length: int, radius: float, sigma: float, seed: int, number: int, rule: str = BAND
-) -> np.ndarray:
-    """Whether each hit is kept. A coin depends on the seed, the query's number and the id alone."""
+def coins(ids: np.ndarray, seed: int, number: int) -> np.ndarray:
+    """Uniform in (0, 1). A coin depends on the seed, the query's number and the id alone."""
     stream = np.random.SeedSequence([seed, 3, number]).generate_state(1, np.uint64)[0]
-    _toss(hits[0], stream, coins := np.empty(len(hits[0])))
-    return coins < keep_probability(hits[1], radius, *copy_distance(length, sigma), rule)
-
-
-def sample(
-    hits: Hits, length: int, radius: float, sigma: float, seed: int, number: int, rule: str = BAND
-) -> Hits:
-    kept = wins_toss(hits, length, radius, sigma, seed, number, rule)
-    return hits[0][kept], hits[1][kept]
+    _toss(ids, stream, tossed := np.empty(len(ids)))
+    return tossed
 
 
 @helper
@@ -78,10 +68,10 @@ def _band(values: np.ndarray, radius: float, mean: float, deviation: float) -> N
 
 
 @kernel(_nrt=False)
-def _toss(ids: np.ndarray, stream: np.uint64, coins: np.ndarray) -> None:
-    """Uniform in (0, 1): the output of the SplitMix64 generator at each id's place in the stream."""
+def _toss(ids: np.ndarray, stream: np.uint64, tossed: np.ndarray) -> None:
+    """The output of the SplitMix64 generator at each id's place in the stream."""
     for i in range(len(ids)):
         x = stream + np.uint64(ids[i]) * np.uint64(0x9E3779B97F4A7C15)
         x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
         x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-        coins[i] = (np.float64(x >> np.uint64(32)) + 0.5) / 2.0**32
+        tossed[i] = (np.float64(x >> np.uint64(32)) + 0.5) / 2.0**32

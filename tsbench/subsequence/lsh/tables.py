@@ -5,6 +5,7 @@ which points into that list. Its next bits, the tag, fill the bits of an entry t
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -68,11 +69,14 @@ class LshIndex:
         """Bytes on disk."""
         return self.entries.nbytes + self.directories.nbytes + self.family.directions.nbytes
 
+    @cached_property
+    def _packing(self) -> Packing:
+        return Packing.of(self.windows)
+
     def buckets(self, vectors: np.ndarray) -> np.ndarray:
         """Where each vector's bucket starts and stops among all the entries, as (2, tables, vectors)."""
-        packing = Packing.of(self.windows)
         bounds = np.empty((2, self.family.tables, len(vectors)), np.int64)
-        keys, bits = self.family.keys(vectors), (packing.dropped_bits, packing.id_bits)
+        keys, bits = self.family.keys(vectors), (self._packing.dropped_bits, self._packing.id_bits)
         _look_up(keys, *bits, self.entries, self.directories, bounds)
         return bounds
 
@@ -81,7 +85,7 @@ class LshIndex:
         # Two buckets are equal or apart, and copies of one query share many. All but the first become empty.
         starts, stops = np.sort(buckets.reshape(2, -1))
         np.maximum(starts[1:], stops[:-1], out=starts[1:])
-        total, mask = int((stops - starts).sum()), 2 ** Packing.of(self.windows).id_bits - 1
+        total, mask = int((stops - starts).sum()), 2**self._packing.id_bits - 1
         if total > mask // _BITMAP_RATIO:
             marks, ids = np.zeros(mask // 64 + 1, np.int64), np.empty(min(total, mask), np.int64)
             return ids[: _union(starts, stops, self.entries, mask, marks, ids)]
@@ -93,7 +97,7 @@ class LshIndex:
         self, buckets: np.ndarray, copies: np.ndarray, ids: np.ndarray, radius: float
     ) -> np.ndarray:
         """For each id, whether one and the same copy both collides with it and lies within `radius` of it."""
-        id_bits = Packing.of(self.windows).id_bits
+        id_bits = self._packing.id_bits
         return _near_copy(self.windows.samples, ids, copies, float(radius), buckets, self.entries, id_bits)
 
 
