@@ -25,7 +25,7 @@ from .datasets.labelled.lookup import load_dataset as load_dataset
 from .datasets.labelled.lookup import load_split as load_split
 from .datasets.recordings.lookup import load_signals as load_signals
 from .datasets.recordings.lookup import read_queries as read_queries
-from .distances.plugins.cells.formula import elastic as elastic
+from .distances.plugins.cells.analysis import elastic as elastic
 from .errors import DataError as DataError
 from .errors import TsbenchError as TsbenchError
 from .errors import UsageError as UsageError

@@ -70,6 +70,13 @@ ROUTES = {
         "class Own:\n    scale: int = 1\n    @property\n    def two(self): return VALUE\n"
         "    def __call__(self, x, y): return self.two * self.scale\nf = Own()"
     },
+    "method of a text constant": {
+        "mine.py": "import enum\nclass Mode(enum.StrEnum):\n    A = 'a'\n    def scale(self): return VALUE\n"
+        "MODE = Mode.A\n" + RETURN("MODE.scale()")
+    },
+    "metaclass": {
+        "mine.py": "class Meta(type):\n    n = VALUE\nclass C(metaclass=Meta): pass\n" + RETURN("C.n")
+    },
     "class from a factory": {
         "mine.py": "import types\nC = types.new_class('C', exec_body=lambda body: body.update(n=VALUE))\n"
         + RETURN("C.n")

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tsbench.distances.plugins.cells.formula import analysed
+from tsbench.distances.plugins.cells.analysis import analysed
 from tsbench.distances.plugins.cells.proof import RELATIVE, prove
-from tsbench.distances.plugins.cells.shape import Unproved
+from tsbench.distances.plugins.cells.terms import Obstacle
 from tsbench.distances.plugins.plugin import Plugin
 
 SPACE = {"math": math, "np": np, "root": math.sqrt, "count": iter(range(10**9))}
@@ -22,7 +22,7 @@ def verdict(expression):
         return ("lanes" if found.traced else "table"), None
     try:
         proof = prove(found.shape, (-4.0, 4.0), 8, 1)
-    except Unproved:
+    except Obstacle:
         return "lanes", None
     return ("pruned" if proof.excess is None else "screened"), proof
 

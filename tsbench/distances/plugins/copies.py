@@ -11,12 +11,14 @@ from tsbench.distances.plugins.packages import is_own, version
 from tsbench.distances.plugins.state import global_names
 
 
-def copied(
-    function: Any,
-    plugin: Any,
-    wrap: Callable[[FunctionType, Any], Any],
-    swap: Callable[[Any], Any],
-) -> Any:
+def through(original: ModuleType, change: Callable[[Any], Any]) -> ModuleType:
+    """A module with the members of another, each changed as it is read."""
+    module = ModuleType(original.__name__)
+    vars(module)["__getattr__"] = lambda name: change(getattr(original, name))
+    return module
+
+
+def copied(function: Any, plugin: Any, wrap: Callable[..., Any], swap: Callable[[Any], Any]) -> Any:
     """`wrap` gets each plain copy with its original, which may be jitted. `swap` gets all other values."""
     done: dict[int, tuple[Any, Any]] = {}
 
@@ -32,10 +34,7 @@ def copied(
         elif not isinstance(plain, FunctionType | ModuleType) or version(plain):
             return swap(value)
         if isinstance(plain, ModuleType):
-            module = ModuleType(plain.__name__)
-            vars(module)["__getattr__"] = lambda name: copy(getattr(plain, name))
-            done[id(value)] = module, value
-            return module
+            return done.setdefault(id(value), (through(plain, copy), value))[0]
         space: dict[str, Any] = {"__builtins__": plain.__builtins__}
         cells = tuple(CellType() for _ in plain.__closure__ or ())
         twin = FunctionType(plain.__code__, space, plain.__name__, plain.__defaults__, cells)

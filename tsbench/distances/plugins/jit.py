@@ -4,11 +4,7 @@ numba freezes the globals that it finds. What is compiled is therefore a copy, d
 user has jitted, and it is found again only by the digest of all that it reaches.
 """
 
-import threading
 import warnings
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import lru_cache
 from types import FunctionType
 from typing import Any
 
@@ -18,10 +14,9 @@ import numpy as np
 from tsbench.compiled.kernel import kernel
 from tsbench.distances.plugins.calls import ByName
 from tsbench.distances.plugins.copies import copied
+from tsbench.distances.plugins.plugin import Plugin, remembered
 from tsbench.distances.plugins.state import Snapshot, catches
 from tsbench.progress import log
-
-_COMPILING = threading.RLock()
 
 
 @numba.extending.overload(abs, strict=False)
@@ -30,36 +25,32 @@ def _abs_of_array(values: Any) -> Any:
     return (lambda values: np.abs(values)) if isinstance(values, numba.types.Array) else None
 
 
-class Jit:
-    """`caller` is a closure of ours over the user's function, `plugin`."""
+def kinds_of(arguments: tuple) -> tuple:
+    """numba's types. There are none if it lacks one for a parameter."""
+    try:
+        return tuple(map(numba.typeof, arguments))
+    except (ValueError, TypeError, numba.NumbaError):
+        return ()
 
-    def __init__(self, name: str, caller: Callable[..., Any], plugin: Any) -> None:
-        self._name, self._caller, self._plugin = name, caller, plugin
-        self._compiled: dict[tuple, Any] = {}
 
-    def for_arguments(self, arguments: tuple) -> Any:
-        """The caller in machine code, or None."""
+def machine_code(plugin: Plugin, caller: Any, kinds: tuple) -> Any:
+    """A closure of ours over the plug-in's function, compiled for these types. Failing that, None."""
+    state = Snapshot(caller, plugin.function)
+
+    def attempt() -> Any:
         try:
-            kinds = tuple(map(numba.typeof, arguments))
-        except (ValueError, TypeError, numba.NumbaError):  # a parameter that has no numba type
-            kinds = ()
-        with _COMPILING:
-            if kinds not in self._compiled:
-                state = Snapshot(self._caller, self._plugin)
-                compile_ = _compile if state.whole else _compile.__wrapped__
-                job = _Job(self._name, state.digest, kinds, self._caller, self._plugin, state.doubt)
-                self._compiled[kinds] = compile_(job)
-            return self._compiled[kinds]
+            with warnings.catch_warnings(action="ignore"):
+                compiled = _compile(plugin, caller, kinds, state)
+        except Exception as error:
+            lines = [line.strip() for line in str(error).splitlines()]
+            cause = next((line for line in lines if line and not line.startswith("Failed in")), "")
+            cause = cause.replace("found for signature:", "for these arguments.")
+            log.info("%s runs as plain Python, because numba cannot compile it: %s", plugin.name, cause)
+            return None
+        log.info("%s runs compiled by numba.", plugin.name)
+        return compiled
 
-
-@dataclass(frozen=True)
-class _Job:
-    name: str
-    digest: str
-    kinds: tuple
-    caller: Any = field(compare=False)
-    plugin: Any = field(compare=False)
-    doubt: str = field(compare=False)
+    return remembered((plugin.name, state.digest, state.whole or plugin.token, kinds), attempt)
 
 
 def _frozen(value: Any) -> Any:
@@ -68,17 +59,18 @@ def _frozen(value: Any) -> Any:
     return value.copy("K") if isinstance(value, np.ndarray) else value  # numba only points to a large one
 
 
-@lru_cache(maxsize=32)
-def _compile(job: _Job) -> Any:
+def _compile(plugin: Plugin, caller: Any, kinds: tuple, state: Snapshot) -> Any:
+    if not kinds:
+        raise TypeError("it has no type for one of the parameters.")
     fixed = []
 
     def jitted(copy: FunctionType, original: Any) -> Any:
-        copy.__qualname__ += job.digest  # the symbol, which must differ from any other in the process
-        if original is job.caller:
+        copy.__qualname__ += state.digest  # the symbol, which must differ from any other in the process
+        if original is caller:
             copy.__module__ = original.__module__
             # A jitted parameter is compiled in too, and its type gives only its address.
-            lasting = not job.doubt and "Dispatcher" not in str(job.kinds)
-            return kernel(copy, variant=job.digest) if lasting else numba.njit(nogil=True)(copy)
+            lasting = not state.doubt and "Dispatcher" not in str(kinds)
+            return kernel(copy, variant=state.digest) if lasting else numba.njit(nogil=True)(copy)
         if not hasattr(original, "targetoptions"):
             if catches(copy):
                 raise TypeError("its arithmetic would not raise the errors that the `try` is there for.")
@@ -90,21 +82,10 @@ def _compile(job: _Job) -> Any:
             fixed.append((twin, original.nopython_signatures))
         return twin
 
-    try:
-        if not job.kinds:
-            raise TypeError("it has no type for one of the parameters.")
-        with warnings.catch_warnings(action="ignore"):
-            compiled = copied(job.caller, job.plugin, jitted, _frozen)
-            for twin, signatures in reversed(fixed):
-                for signature in signatures:
-                    twin.compile(signature)
-                twin.disable_compile()
-            compiled.compile(job.kinds)
-    except Exception as error:
-        lines = [line.strip() for line in str(error).splitlines()]
-        cause = next((line for line in lines if line and not line.startswith("Failed in")), "")
-        cause = cause.replace("found for signature:", "for these arguments.")
-        log.info("%s runs as plain Python, because numba cannot compile it: %s", job.name, cause)
-        return None
-    log.info("%s runs compiled by numba.", job.name)
+    compiled = copied(caller, plugin.function, jitted, _frozen)
+    for twin, signatures in reversed(fixed):
+        for signature in signatures:
+            twin.compile(signature)
+        twin.disable_compile()
+    compiled.compile(kinds)
     return compiled

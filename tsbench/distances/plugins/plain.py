@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -14,7 +14,7 @@ import numpy as np
 from tsbench.compiled.signal import DONE, STOP, current
 from tsbench.distances.measure import Scorer
 from tsbench.distances.parameters import is_percentage, radius
-from tsbench.distances.plugins.jit import Jit
+from tsbench.distances.plugins.jit import kinds_of, machine_code
 from tsbench.distances.plugins.plugin import Plugin
 from tsbench.distances.series import Series
 from tsbench.errors import DataError
@@ -24,21 +24,16 @@ _TURNS_LOCK = threading.Lock()
 
 
 def _over_pairs(function: Callable[..., Any], dependent: bool) -> Callable[..., None]:
-    def loop(
-        xs: Any, ys: Any, n: Any, m: Any, q: Any, t: Any, params: Any, result: Any, reached: Any
-    ) -> None:
+    def loop(series: Any, q: Any, t: Any, params: Any, result: Any, reached: Any) -> None:
+        xs, ys, n, m = series
         for pair in range(len(q)):
             reached[0], a, b = pair, q[pair], t[pair]
-            result[pair] = function(xs[0, a, : n[a]], ys[0, b, : m[b]], *params)
+            if dependent:  # a constant, so numba compiles one branch alone
+                result[pair] = function(xs[:, a, : n[a]].copy(), ys[:, b, : m[b]].copy(), *params)
+            else:
+                result[pair] = function(xs[0, a, : n[a]], ys[0, b, : m[b]], *params)
 
-    def jointly(
-        xs: Any, ys: Any, n: Any, m: Any, q: Any, t: Any, params: Any, result: Any, reached: Any
-    ) -> None:
-        for pair in range(len(q)):
-            reached[0], a, b = pair, q[pair], t[pair]
-            result[pair] = function(xs[:, a, : n[a]].copy(), ys[:, b, : m[b]].copy(), *params)
-
-    return jointly if dependent else loop
+    return loop
 
 
 @dataclass(frozen=True)
@@ -49,6 +44,7 @@ class Plain:
     params: dict[str, Any]
     #: Whether the function gets arrays shaped (channels, time).
     dependent: bool
+    _compiled: dict[tuple, Any] = field(default_factory=dict, init=False, compare=False)
     lockstep = False
 
     def cost(self, length: int) -> float:
@@ -57,10 +53,12 @@ class Plain:
     def bind(self, queries: Series, train: Series) -> Scorer:
         return _Plugged(self, queries, train)
 
-    def jit(self, caller: Callable[..., Any]) -> Jit:
-        """Settings of one plug-in share their machine code."""
-        key = caller.__code__, getattr(self.function, "__name__", ""), tuple(self.params)
-        return self.plugin.derived.setdefault(key, Jit(self.plugin.name, caller, self.plugin.function))
+    def compiled(self, caller: Callable[..., Any], arguments: tuple) -> Any:
+        """None if numba cannot. The digest that finds the machine code is taken once for a setting."""
+        key = caller.__code__, kinds_of(arguments)
+        if key not in self._compiled:
+            self._compiled[key] = machine_code(self.plugin, caller, key[1])
+        return self._compiled[key]
 
     def arguments(self, longer: int) -> tuple:
         return tuple(
@@ -111,7 +109,7 @@ class _Plugged(Unbounded):
         """In pieces of a fraction of a second, between which Ctrl-C is heard."""
         formula, result, reached = self._formula, np.empty(len(q)), np.zeros(1, np.intp)
         caller = _over_pairs(formula.function, formula.dependent)
-        loop = formula.jit(caller).for_arguments((*self._series, q, t, params, result, reached))
+        loop = formula.compiled(caller, (self._series, q, t, params, result, reached))
         turn: Any = nullcontext()
         if loop is None:
             loop = _over_pairs(lambda *values: float(formula.function(*values)), formula.dependent)
@@ -125,12 +123,10 @@ class _Plugged(Unbounded):
                     raise CancelledError
                 began = time.perf_counter()
                 try:
-                    loop(*self._series, q[some], t[some], params, result[some], reached)
+                    loop(self._series, q[some], t[some], params, result[some], reached)
                 except Exception as error:
-                    pair = start + reached[0]
-                    raise self.failure(
-                        f"raised {type(error).__name__} ({error})", q[pair], t[pair]
-                    ) from error
+                    what, pair = f"raised {type(error).__name__} ({error})", start + reached[0]
+                    raise self.failure(what, q[pair], t[pair]) from error
             signal[DONE] += len(self.checked(result[some], q[some], t[some])) * self.train.channel_count
             start, size = start + size, size * 8 if time.perf_counter() - began < 0.02 else size
         return result

@@ -2,7 +2,7 @@
 
 import secrets
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,20 +12,36 @@ from tsbench.distances.plugins.state import Snapshot
 from tsbench.errors import DataError, TsbenchError, UsageError, unknown_name
 from tsbench.progress import log
 
-_ARRIVING = threading.RLock()
+_MAKING = threading.RLock()
+
+
+def remembered(key: Hashable, make: Callable[[], Any]) -> Any:
+    """What `make` returned for this key, if that was lately. No two threads make the same thing."""
+    with _MAKING:
+        if not (slot := _slot(key)):
+            slot.append(make())
+        return slot[0]
+
+
+@lru_cache(maxsize=48)
+def _slot(key: Hashable) -> list[Any]:
+    return []
 
 
 class Plugin:
     """One that comes from a file carries the text of its modules, so a worker need not have them."""
 
     def __init__(self, name: str, function: Callable[..., Any], file: tuple | None = None) -> None:
-        self.name, self._function, self._file = name, function, file
+        self.name, self.function, self._origin = name, function, file or function
         state = Snapshot(function)
         self._digest, self._doubt, self._packages = state.digest, state.doubt, state.packages
-        self._token = secrets.token_hex(16)
-        #: Equal for two plug-ins that are the same.
-        self.source = state.digest if state.whole else self._token
-        self._keyed = self._arrived = False
+        #: It belongs to this lookup alone, and so is the key of whatever must not be reused.
+        self.token = secrets.token_hex(16)
+        #: Equal for two plug-ins that are sure to be the same.
+        self.source = self.token if state.doubt else state.digest
+        #: What has been made of the function in this process.
+        self.derived: dict[Any, Any] = {}
+        self._keyed = False
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Plugin) and self.source == other.source
@@ -39,50 +55,31 @@ class Plugin:
         if doubt and not self._keyed:
             log.info("%s is computed anew in each run, because it uses %s.", self.name, doubt)
         self._keyed = True
-        return self._token if doubt else self._digest
-
-    @property
-    def function(self) -> Callable[..., Any]:
-        with _ARRIVING:
-            if self._arrived:
-                slot = _arrivals(self._token, self._keyed)  # every task of a run brings the plug-in again
-                if not slot:
-                    slot.append(self._unpacked())
-                self._function, self._arrived = slot[0], False
-        return self._function
-
-    @cached_property
-    def derived(self) -> dict[Any, Any]:
-        """What has been made of the function in this process."""
-        return {}
-
-    def _unpacked(self) -> Callable[..., Any]:
-        function = self._function
-        if self._file:
-            path, name, texts = self._file
-            function = _member(PrivateModules(path, texts), path, name)
-        if self._keyed and (state := Snapshot(function)).digest != self._digest:
-            theirs, ours = sorted(state.packages - self._packages), sorted(self._packages - state.packages)
-            if theirs and ours:
-                cause = (
-                    f"It has {', '.join(theirs)} in place of {', '.join(ours)}. Install the same everywhere."
-                )
-            else:
-                cause = (
-                    "A module or a file that it reads differs there, or a global is random. "
-                    "Restart the workers with the same files, or name the function as file.py:function."
-                )
-            raise TsbenchError(f"{self.name} is not the same on the worker. {cause}")
-        return function
+        return self.token if doubt else self.source
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {name: value for name, value in vars(self).items() if name != "derived"}
-        return state | {"_function": None if self._file else self._function, "_arrived": True}
+        return {name: value for name, value in vars(self).items() if name != "function"} | {"derived": {}}
 
+    @cached_property
+    def function(self) -> Callable[..., Any]:
+        """After a journey it is unpacked once, though every task of a run brings it again."""
+        return remembered((self.token, self._keyed), self._unpacked)
 
-@lru_cache(maxsize=16)
-def _arrivals(token: str, checked: bool) -> list[Callable[..., Any]]:
-    return []
+    def _unpacked(self) -> Callable[..., Any]:
+        function = self._origin
+        if not callable(function):
+            path, name, texts = function
+            function = _member(PrivateModules(path, texts), path, name)
+        if not self._keyed or (state := Snapshot(function)).digest == self._digest:
+            return function
+        theirs, ours = sorted(state.packages - self._packages), sorted(self._packages - state.packages)
+        cause = (
+            f"It has {', '.join(theirs)} in place of {', '.join(ours)}. Install the same everywhere."
+            if theirs and ours
+            else "A module or a file that it reads differs there, or a global is random. "
+            "Restart the workers with the same files, or name the function as file.py:function."
+        )
+        raise TsbenchError(f"{self.name} is not the same on the worker. {cause}")
 
 
 def from_file(reference: str, short: str | None = None) -> Plugin:

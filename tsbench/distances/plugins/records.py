@@ -11,7 +11,8 @@ from typing import Any
 from tsbench.distances.measure import DEPENDENT_FIRST, Distance, Formula
 from tsbench.distances.parameters import WINDOW, Parameter, Spelled, is_percentage, is_window
 from tsbench.distances.plugins.calls import positional, unbound
-from tsbench.distances.plugins.cells.formula import CellFormula, analysed, grids_of
+from tsbench.distances.plugins.cells.analysis import analysed, grids_of
+from tsbench.distances.plugins.cells.formula import CellFormula
 from tsbench.distances.plugins.plain import Plain
 from tsbench.distances.plugins.plugin import Plugin
 from tsbench.distances.plugins.state import value_key
@@ -61,9 +62,7 @@ def record(plugin: Plugin) -> Distance:
     return replace(own, modes=tuple(sorted(DEPENDENT_FIRST, key=mode.__ne__)))
 
 
-def _cell_record(
-    own: Distance, plugin: Plugin, defaults: dict[str, Any], grids: dict[str, tuple]
-) -> Distance:
+def _cell_record(own: Distance, plugin: Plugin, defaults: dict[str, Any], grids: dict) -> Distance:
     for key in defaults.keys() & {"window", "multivariate"}:
         raise UsageError(f"Take `{key}` out of the cell {own.name}: tsbench applies it around the cell.")
     accepts = (*own.accepts, WINDOW)
@@ -123,8 +122,7 @@ class _PluginBuild:
 
     def __call__(self, multivariate: str, /, **params: Any) -> Formula:
         if self.is_cell:
-            window = params.pop("window")
-            return CellFormula(analysed(self.plugin, params), window)
+            return CellFormula(analysed(self.plugin, params), params["window"])
         if "multivariate" in self.names:
             params = {key: params.pop(key, multivariate) for key in self.names} | params
         function = positional(self.plugin.function, 2, tuple(params))
@@ -134,8 +132,4 @@ class _PluginBuild:
         return self.plugin.key(params)
 
     def trends(self, params: dict[str, Any]) -> dict[str, int]:
-        if not self.is_cell:
-            return {}
-        return analysed(
-            self.plugin, {key: value for key, value in params.items() if key != "window"}
-        ).trends()
+        return analysed(self.plugin, params).trends() if self.is_cell else {}

@@ -2,27 +2,21 @@
 
 The walk follows code to the globals, closures, defaults and imports that it names, and objects to their
 contents. It reads what is in memory, so it does not matter how a value got there. It stops at installed
-packages, which count by version.
+packages, which count by version. Whatever it cannot follow raises a `doubt`, and then no result is reused.
 """
 
 import copyreg
 import dis
 import hashlib
+import inspect
 import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from logging import Logger
-from pathlib import Path, PurePath
-from types import (
-    CodeType,
-    FunctionType,
-    GetSetDescriptorType,
-    MappingProxyType,
-    MemberDescriptorType,
-    ModuleType,
-)
+from pathlib import PurePath
+from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -31,7 +25,7 @@ from numba.core.dispatcher import Dispatcher
 
 from tsbench.distances.plugins.calls import is_spelled_out, unbound
 from tsbench.distances.plugins.packages import PYTHON, home, is_own, version
-from tsbench.storage.keys import digest, file_sha256
+from tsbench.storage.keys import digest
 
 #: Names through which code gets at what is in no variable: files, chance, or code that is made as it runs.
 _OUTSIDE = re.compile(
@@ -51,43 +45,32 @@ _NOTES = re.compile(
 )
 
 
-def codes(code: CodeType) -> Iterator[CodeType]:
-    """A function's code, and that of the functions and comprehensions inside it."""
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from codes(constant)
-
-
 @lru_cache(maxsize=1024)
 def _steps(code: CodeType) -> list[tuple[str, Any]]:
-    return [
-        (step.opname, step.argval) for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"
-    ]
+    """A function's instructions, and then those of the functions and comprehensions inside it."""
+    own = [(step.opname, step.argval) for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    return own + [step for inner in code.co_consts if isinstance(inner, CodeType) for step in _steps(inner)]
 
 
 def global_names(function: FunctionType) -> list[str]:
-    steps = (step for code in codes(function.__code__) for step in _steps(code))
-    return sorted({name for op, name in steps if op in ("LOAD_GLOBAL", "LOAD_NAME")})
+    return sorted({name for op, name in _steps(function.__code__) if op in ("LOAD_GLOBAL", "LOAD_NAME")})
 
 
 def catches(function: FunctionType) -> bool:
     """Whether it has a `try`. Compiled arithmetic gives NaN where Python's raises an error."""
-    ops = [op for code in codes(function.__code__) for op, _ in _steps(code)]
+    ops = [op for op, _ in _steps(function.__code__)]
     return ops.count("PUSH_EXC_INFO") > ops.count("WITH_EXCEPT_START")
 
 
-def _builtins_of(function: Any) -> dict[str, Any]:
-    """Its own, since each plug-in imports through its own hook."""
-    return function.__builtins__
-
-
-def _imports(code: CodeType) -> list[tuple[str, int, Any]]:
-    """The module, level and names of each import. The two steps before it load the last two."""
-    steps = _steps(code)
-    return [
-        (name, steps[k - 2][1], steps[k - 1][1]) for k, (op, name) in enumerate(steps) if op == "IMPORT_NAME"
-    ]
+def _imported(function: Any) -> Iterator[Any]:
+    """The module, or else the error, of each import inside a function. A plug-in has its own `__import__`."""
+    steps = _steps(function.__code__)
+    for (_, level), (_, names), (op, name) in zip(steps, steps[1:], steps[2:], strict=False):
+        if op == "IMPORT_NAME":  # the two steps before it load its other arguments
+            try:
+                yield function.__builtins__["__import__"](name, function.__globals__, None, names, level)
+            except Exception as error:
+                yield type(error).__name__
 
 
 class Snapshot:
@@ -97,7 +80,7 @@ class Snapshot:
         self._plugin = unbound(root if plugin is None else plugin)
         #: Why equal digests may still give other results, if they may.
         self.doubt = ""
-        #: Whether every object that was reached is in the digest.
+        #: Whether every object that was reached is in the digest, which is all that machine code needs.
         self.whole = True
         self.packages: set[str] = set()
         self._hash = hashlib.sha256()
@@ -112,35 +95,28 @@ class Snapshot:
             while self._add_members():
                 pass
         except RecursionError:
-            self._opaque("an object that is nested too deeply")
+            self._distrust("an object that is nested too deeply", seen=False)
         self.digest = self._hash.hexdigest()[:32]
 
     def _note(self, *facts: Any) -> None:
         self._hash.update(repr(facts).encode(errors="backslashreplace"))
 
-    def _distrust(self, what: str) -> None:
-        self.doubt = self.doubt or what
-
-    def _opaque(self, what: str) -> None:
-        self.whole = False
-        self._distrust(what)
+    def _distrust(self, what: str, seen: bool = True) -> None:
+        self.doubt, self.whole = self.doubt or what, self.whole and seen
 
     def _add(self, value: Any) -> None:
         kind = type(value)
         if value is None or value is ... or kind in (bool, int, float, complex, bytes):
             self._note(value)
-        elif isinstance(value, str):
-            self._add_text(str.__str__(value))
+        elif kind is str:
+            self._add_text(value)
         elif kind is tuple:
             self._note("tuple", len(value))
             for item in value:
                 self._add(item)
         elif isinstance(value, set | frozenset):  # their order changes from process to process
-            self._note("set")
-            self._add(tuple(sorted(value, key=repr)))
-        elif isinstance(value, np.generic) or (
-            isinstance(value, np.ndarray) and kind in (np.ndarray, np.memmap)
-        ):
+            self._add((kind, *sorted(value, key=repr)))
+        elif isinstance(value, np.generic) or kind in (np.ndarray, np.memmap):
             self._note(kind.__name__, str(value.dtype), value.shape)
             self._add(value.tolist() if value.dtype.hasobject else hashlib.sha256(value.tobytes()).digest())
         elif isinstance(value, CodeType):
@@ -175,20 +151,20 @@ class Snapshot:
             self._add_function(value)
         elif isinstance(value, ModuleType):
             self._modules.append((value, set()))
-            if not self._add_installed(value):
-                self._add_binary(value)
+            if not self._add_installed(value) and (home(value)[1] or "").endswith((".so", ".pyd")):
+                self._distrust(f"the compiled module {value.__name__}", seen=False)
         elif isinstance(value, type):
             if not self._add_installed(value):
                 members = (item for item in sorted(vars(value).items()) if not _NOTES.fullmatch(item[0]))
-                slotless = tuple(item for item in members if type(item[1]) is not MemberDescriptorType)
-                self._add((value.__name__, value.__bases__, slotless))
+                slotless = tuple(item for item in members if not inspect.ismemberdescriptor(item[1]))
+                self._add((kind, value.__name__, value.__bases__, slotless))
         elif isinstance(value, staticmethod | classmethod):
             self._add((kind, value.__func__))
         elif isinstance(value, property | cached_property):
             self._add((kind, value.fget if isinstance(value, property) else value.func))
         elif isinstance(value, PurePath):
             self._distrust(f"the path {value}")
-        elif not isinstance(value, Logger | GetSetDescriptorType):
+        elif not (isinstance(value, Logger) or inspect.isgetsetdescriptor(value)):
             self._add_instance(value)
 
     def _add_installed(self, value: Any) -> bool:
@@ -201,11 +177,6 @@ class Snapshot:
         if any(map(_OUTSIDE.fullmatch, parts)) or (release == PYTHON and not _PURE.fullmatch(parts[0])):
             self._distrust(f"`{'.'.join(filter(None, parts))}`")
         return True
-
-    def _add_binary(self, module: ModuleType) -> None:
-        if (file := vars(module).get("__file__") or "").endswith((".so", ".pyd")):
-            self._note(file_sha256(Path(file)))
-            self._opaque(f"the compiled module {module.__name__}")
 
     def _add_jitted(self, jitted: Any) -> None:
         frozen = jitted.overloads or not isinstance(jitted._cache, NullCache)
@@ -226,13 +197,7 @@ class Snapshot:
         self._add((function.__code__, function.__defaults__, function.__kwdefaults__, vars(function)))
         space = function.__globals__
         self._add(tuple((name, space[name]) for name in global_names(function) if name in space))
-        for code in codes(function.__code__):
-            for name, level, names in _imports(code):
-                try:
-                    module = _builtins_of(function)["__import__"](name, space, None, names, level)
-                except Exception as error:
-                    module = type(error).__name__
-                self._add(module)
+        self._add(tuple(_imported(function)))
 
     def _add_members(self) -> bool:
         """Take what any code names of each module; of an installed one, only the numbers that may be set.
@@ -261,7 +226,7 @@ class Snapshot:
             reducer = copyreg.dispatch_table.get(kind)
             parts = reducer(value) if reducer else value.__reduce_ex__(4)
         except Exception:
-            return self._opaque(f"an object of type {kind.__name__}")
+            return self._distrust(f"an object of type {kind.__name__}", seen=False)
         if not isinstance(parts, str):
             state, items, pairs = (*parts, None, None, None)[2:5]
             self._add((*parts[:2], _attributes(state), tuple(items or ()), tuple(pairs or ())))
@@ -269,28 +234,21 @@ class Snapshot:
                 self._add((kind, _attributes(object.__getstate__(value))))
         elif hasattr(value, "__wrapped__"):
             self._add((kind, value.__wrapped__))
-            if (
-                version(value.__wrapped__) is None
-                and getattr(value, "cache_info", None)
-                and value.cache_info().currsize
-            ):
+            filled = hasattr(value, "cache_info") and value.cache_info().currsize
+            if filled and version(value.__wrapped__) is None:
                 self._distrust(f"`{parts}`, which remembers earlier results")
         elif self._add_installed(value if getattr(value, "__module__", None) else kind):
             self._note(parts)
         else:
-            self._opaque(f"the compiled function {parts}")
+            self._distrust(f"the compiled function {parts}", seen=False)
         return None
 
 
 def _attributes(state: Any) -> Any:
     """An object's state with its slots among its other attributes, as they are on a worker."""
-    if (
-        type(state) is tuple
-        and len(state) == 2
-        and type(state[1]) is dict
-        and isinstance(state[0], dict | None)
-    ):
-        state = (state[0] or {}) | state[1]
+    match state:
+        case tuple((dict() | None as usual, dict() as slots)):
+            state = (usual or {}) | slots
     return tuple(state.items()) or None if type(state) is dict else state
 
 
@@ -299,4 +257,4 @@ def value_key(value: Any) -> str:
     if value is None or isinstance(value, str | int | float):
         return repr(value)
     state = Snapshot(value)
-    return state.digest if state.whole else digest(state.digest, id(value))
+    return digest(state.digest, id(value)) if state.doubt else state.digest

@@ -12,7 +12,8 @@ from functools import lru_cache
 import numpy as np
 
 from tsbench.distances.plugins.cells.intervals import Span, enclose
-from tsbench.distances.plugins.cells.shape import MonotoneCell, Unproved
+from tsbench.distances.plugins.cells.shape import MonotoneCell
+from tsbench.distances.plugins.cells.terms import Obstacle
 
 RELATIVE = 2.0**-12
 _PARTS, _MOST_INTERVALS = 16, 1 << 17
@@ -60,7 +61,7 @@ def prove(shape: MonotoneCell, extent: tuple[float, float], spread: float, chann
             break
         span = spans(pending := _cut(pending[:, ~shown]))
     if not shown.all():
-        raise Unproved("a cost may be negative, or no number, for values in the range of these series")
+        raise Obstacle("a cost may be negative, or no number, for values in the range of these series")
     step = min([*per_move(least, ("up", "left"), False), 1e25])
 
     usual = first.low[:, np.abs(gaps).max(axis=0) <= spread / 2]

@@ -3,19 +3,15 @@
 import math
 import operator
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import partial, reduce
 from itertools import product
 from typing import Any, NamedTuple
 
-from tsbench.distances.plugins.cells.terms import DIFFERENCES, NEIGHBOURS, Term, in_order, term
+from tsbench.distances.plugins.cells.terms import DIFFERENCES, NEIGHBOURS, Obstacle, Term, in_order, term
 
 _LEAST, _MOST = ("min", "minimum"), ("max", "maximum")
 _RULES: dict[str, Any] = {"lt": operator.lt, "le": operator.le, "eq": operator.eq, "min": min, "max": max}
 _RULES["where"] = lambda test, yes, no: yes if test else no
-
-
-class Unproved(Exception):
-    """Its text says what could not be shown of a cell."""
 
 
 def without_branches(node: Term) -> Term:
@@ -52,19 +48,17 @@ def _as_extreme(node: Term) -> Term | None:
             inner[part] = None
 
     visit(node)
-    possible = {"min", "max"} if len(leaves) <= 4 else set()
+    if len(leaves) > 4:
+        return None
+    possible = {"min", "max"}
     for ranks in product(range(len(leaves)), repeat=len(leaves)):
-        if not possible:
-            return None
         values = dict(zip(leaves, ranks, strict=True))
         for part in inner:
             values[part] = _RULES[part.op](*map(values.get, part.args))
-        possible = {op for op in possible if values[node] == (min if op == "min" else max)(ranks)}
-    return (
-        reduce(lambda a, b: term(min(possible), a, b), sorted(leaves, key=lambda t: not t.inputs))
-        if possible
-        else None
-    )
+        possible = {op for op in possible if values[node] == _RULES[op](ranks)}
+        if not possible:
+            return None
+    return reduce(partial(term, min(possible)), sorted(leaves, key=lambda leaf: not leaf.inputs))
 
 
 class Move(NamedTuple):
@@ -133,7 +127,7 @@ def _moves(node: Term) -> list[Move]:
         if node.op == "add" or path is node.args[0]:
             cost = cost if node.op == "add" else term("neg", cost)
             return [move._replace(added=(*move.added, cost)) for move in _moves(path)]
-    raise Unproved("it is not the least of some neighbours, each plus costs that depend on x and y alone")
+    raise Obstacle("it is not the least of some neighbours, each plus costs that depend on x and y alone")
 
 
 def gap_exponent(cost: Term) -> float | None:

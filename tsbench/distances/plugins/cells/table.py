@@ -43,7 +43,6 @@ def _filler(cell: Callable[..., Any]) -> Callable[..., float]:
                     return left
         return rows[n % len(rows), m]
 
-    fill.__name__ = cell.__name__
     return fill
 
 
@@ -59,7 +58,7 @@ class Tabulated(Plain):
             raise UsageError(f"This cell's path needs all {n * m:,} cells. The limit is {_MOST_CELLS:,}.")
         window, values, _ = self.arguments(max(n, m))
         arguments = xs, ys, window, values, (table := np.empty((n + 1, m + 1)))
-        (self.jit(self.function).for_arguments(arguments) or self.function)(*arguments)
+        (self.compiled(self.function, arguments) or self.function)(*arguments)
         path, reach = [(n - 1, m - 1)], max(window, abs(n - m))
 
         def rank(before: tuple[int, int]) -> tuple[float, float]:

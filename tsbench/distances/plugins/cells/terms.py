@@ -10,6 +10,10 @@ NEIGHBOURS = frozenset(("diagonal", "up", "left"))
 CURVES = ("sqrt", "exp", "expm1", "log", "log1p", "log2", "log10", "tanh", "cosh", "atan", "sin", "cos")
 
 
+class Obstacle(Exception):
+    """Its text says why a cell cannot take the next faster way."""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Term:
     """`op` is an input's name, "constant", or an operation on `args`."""

@@ -4,26 +4,20 @@ A comparison of the inputs is answered both ways, in a call each. Arithmetic on 
 and its results become constants that the kernel reads as it runs.
 """
 
-import builtins
 import math
 import operator
 from collections.abc import Callable
 from functools import partial, reduce
 from numbers import Real
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from tsbench.distances.plugins.cells.terms import CURVES, Term, constant, parameter, term
-from tsbench.distances.plugins.copies import copied
+from tsbench.distances.plugins.cells.terms import CURVES, Obstacle, Term, constant, parameter, term
+from tsbench.distances.plugins.copies import copied, through
 from tsbench.distances.plugins.state import catches
 
 _MOST_BRANCHES = 256
-
-
-class Untraceable(Exception):
-    """Its text says what the cell does that has no term."""
 
 
 class _Call:
@@ -35,7 +29,7 @@ class _Call:
 
     def ask(self, question: Term) -> bool:
         if (asked := len(self.answers)) > 64:
-            raise Untraceable("it has too many branches")
+            raise Obstacle("it has too many branches")
         return self.answers.setdefault(question, self._given[asked] if asked < len(self._given) else True)
 
 
@@ -44,7 +38,7 @@ def _term(value: Any) -> Term:
         return value.term
     if isinstance(value, Real | np.bool_) or (isinstance(value, np.ndarray) and value.ndim == 0):
         return constant(float(value))
-    raise Untraceable(f"it computes with a {type(value).__name__}")
+    raise Obstacle(f"it computes with a {type(value).__name__}")
 
 
 def _apply(op: str, function: Callable[..., Any], *values: Any) -> Any:
@@ -67,7 +61,7 @@ def _apply(op: str, function: Callable[..., Any], *values: Any) -> Any:
     if op == "pow" and terms[1] in (_TWO, _HALF):
         op, terms = ("mul", terms[:1] * 2) if terms[1] is _TWO else ("sqrt", terms[:1])
     if op not in _OPERATIONS:
-        raise Untraceable(f"it uses `{op}`")
+        raise Obstacle(f"it uses `{op}`")
     return _Number(term(op, *terms), calls[0])
 
 
@@ -113,7 +107,7 @@ class _Number:
 
     def known(self) -> Any:
         if self.term.inputs:
-            raise Untraceable("it hands x, y or a neighbour to a function that needs a real number")
+            raise Obstacle("it hands x, y or a neighbour to a function that needs a real number")
         self.call.read.update(self.term.parameters)
         return self.term.value
 
@@ -136,8 +130,6 @@ class _Number:
         return _named(function, *values) if method == "__call__" and not options else NotImplemented
 
     def __array_function__(self, function: Any, kinds: Any, values: tuple, options: dict) -> Any:
-        if function is np.where:
-            return values[1] if values[0] else values[2]
         return np.minimum(np.maximum(*values[:2]), values[2]) if function is np.clip else NotImplemented
 
 
@@ -158,16 +150,17 @@ def _extreme(function: Callable[..., Any], pair: Callable[..., Any], *values: An
     return reduce(partial(_named, pair), values if len(values) > 1 else values[0])
 
 
-def _module(original: ModuleType) -> ModuleType:
-    module = ModuleType(original.__name__)
-    vars(module)["__getattr__"] = lambda name: _stand_in(getattr(original, name))
-    return module
+def _stand_in(value: Any) -> Any:
+    """What takes the place of a function that would turn a stand-in into a float, or branch on it."""
+    if value is isinstance or value is type:
+        raise Obstacle("it looks at types")
+    return _STAND_INS.get(id(value), value)
 
 
 _STAND_INS: dict[int, Any] = {
     **{id(f): partial(_named, f) for f in vars(math).values() if callable(f) and not isinstance(f, type)},
-    id(math): _module(math),
-    id(np): _module(np),
+    id(math): through(math, _stand_in),
+    id(np): through(np, _stand_in),
     id(min): partial(_extreme, min, min),
     id(max): partial(_extreme, max, max),
     id(np.min): partial(_extreme, np.min, np.minimum),
@@ -177,16 +170,9 @@ _STAND_INS: dict[int, Any] = {
 }
 
 
-def _stand_in(value: Any) -> Any:
-    """What takes the place of a function that would turn a stand-in into a float, or branch on it."""
-    if value is builtins.isinstance or value is type:
-        raise Untraceable("it looks at types")
-    return _STAND_INS.get(id(value), value)
-
-
 def _unless_it_catches(copy: Any, original: Any) -> Any:
     if catches(copy):
-        raise Untraceable("it has a `try`")
+        raise Obstacle("it has a `try`")
     return copy
 
 
@@ -201,7 +187,7 @@ def trace(cell: Callable[..., Any], params: dict[str, Any]) -> tuple[Term, set[s
 
     def explore(given: tuple[bool, ...]) -> Term:
         if next(calls, None) is None:
-            raise Untraceable("it has too many branches")
+            raise Obstacle("it has too many branches")
         call = _Call(given, read)
         inputs = (_Number(term(name), call) for name in ("diagonal", "up", "left", "x", "y"))
         own = {k: _Number(parameter(k, v), call) if is_number(v) else v for k, v in params.items()}
@@ -214,9 +200,7 @@ def trace(cell: Callable[..., Any], params: dict[str, Any]) -> tuple[Term, set[s
     try:
         twin = copied(cell, cell, _unless_it_catches, _stand_in)
         return explore(()), read
-    except Untraceable:
+    except Obstacle:
         raise
     except Exception as error:
-        raise Untraceable(
-            f"a trial with symbols for numbers raised {type(error).__name__} ({error})"
-        ) from None
+        raise Obstacle(f"a trial with symbols for numbers raised {type(error).__name__} ({error})") from None
