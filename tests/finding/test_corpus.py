@@ -214,3 +214,13 @@ def test_what_the_reader_said_is_said_again_from_the_cache(tmp_path, caplog):
         caplog.clear()
         open_corpus(tsbench.load_signals(tmp_path / "day.csv", fs=250))
         assert caplog.text.count("100 Hz") == 1
+
+
+def test_a_folder_says_once_how_it_was_read_also_from_the_cache(tmp_path, caplog):
+    caplog.set_level("INFO", "tsbench")
+    (folder := tmp_path / "nights").mkdir()
+    save(folder / "a.csv"), save(folder / "b.csv")
+    for _ in range(2):
+        caplog.clear()
+        open_corpus(tsbench.load_signals(folder))
+        assert caplog.text.count("no rate") == 1

@@ -15,7 +15,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import psutil
 
-from tsbench.datasets.recordings.signals import NO_DATE, Annotations, Channel, Signals
+from tsbench.datasets.recordings.signals import NO_DATE, Annotations, Channel, Signals, said_once
 from tsbench.errors import DataError
 from tsbench.finding.building.growth import hand_on
 from tsbench.finding.building.samples import write_channels
@@ -155,10 +155,8 @@ class Corpus:
         """The windows of the numbered channels, or of all. It is an error if there is none."""
         runs, longest = self.runs, self.longest_runs
         if channels is not None:
-            runs, longest = (
-                runs[np.isin(self.channel_of(runs[:, 0]), channels)],
-                longest[np.asarray(channels)],
-            )
+            runs = runs[np.isin(self.channel_of(runs[:, 0]), channels)]
+            longest = longest[np.asarray(channels)]
         windows = windows_in(self.samples, runs, length)
         if not windows.count:
             raise DataError(
@@ -237,8 +235,8 @@ def open_corpus(signals: Signals, keep: bool = False) -> Corpus:
         folder = folder.with_name(f"{prefix}-{uuid4().hex[:16]}")
     held.pop(folder, None)
     before = next((_corpus(signals, other, entry, keep) for other, entry in held.items() if entry), None)
-    known = before.entries[0].facts["checksums"] if before else {}
-    unread = {record for record, checksum in checksums.items() if known.get(record) == checksum}
+    known = before.entries[0].facts if before else {"checksums": {}, "notes": {}}
+    unread = {record for record, _ in checksums.items() & known["checksums"].items()}
     notes: dict[str, list[Note]] = {}
 
     def build(writer: ArrayWriter) -> Any:
@@ -250,14 +248,15 @@ def open_corpus(signals: Signals, keep: bool = False) -> Corpus:
         now = signals.record_checksums() if keep else checksums
         if now != checksums:
             log.warning(f"{signals.name} changed while it was read. The search goes on with what was read.")
-        return facts | {"checksums": dict(checksums.items() & now.items()), "notes": notes}
+        said = {record: (notes if record in notes else known["notes"])[record] for record in checksums}
+        return facts | {"checksums": dict(checksums.items() & now.items()), "notes": said}
 
     entry = cached_entry(
         folder / "samples", version, build, what=f"The working copy of {signals.name}", keep=keep
     )
     corpus = _corpus(signals, folder, entry, keep)
-    if not notes:  # nothing was read, so the readers have not spoken
-        repeat(note for own in entry.facts["notes"].values() for note in own)
+    with said_once(set()):  # for the records that were not read now
+        repeat(note for record, own in entry.facts["notes"].items() if record not in notes for note in own)
     if before and keep:
         hand_on(before, corpus, unread)
     for other in held if keep else ():
@@ -284,8 +283,6 @@ def _channels(
     with progress(f"Reading {signals.name}", len(signals.readers), "record") as bar:
         for record in signals.readers:
             if before and record in unread:
-                notes[record] = before.entries[0].facts["notes"][record]
-                repeat(notes[record])
                 yield from map(before.channel, numbers[record])
             else:
                 with noted() as notes[record]:

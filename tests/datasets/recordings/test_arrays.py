@@ -54,7 +54,7 @@ def test_wav(tmp_path):
     wavfile.write(path := tmp_path / "a.WAV", 250, X)
     check(channels(path), "01")
     path.write_bytes(path.read_bytes()[:-32])
-    with pytest.raises(DataError, match="not a whole WAV"):
+    with pytest.raises(DataError, match="cannot be read as a WAV"):
         channels(path)
 
 

@@ -94,8 +94,9 @@ def test_a_folder_without_recordings_says_why(tmp_path):
     [
         "version,device name,sensors\n3,phone,Accelerometer\n",
         "one,two\n" + "".join(f"{350 * i + i**2 % 7},{350 * i + i % 5}\n" for i in range(40)),
+        "".join(f"{350 * i + i**2 % 7}\n" for i in range(2000)),
     ],
-    ids=["settings", "positions"],
+    ids=["settings", "positions", "many positions"],
 )
 def test_settings_and_positions_are_no_recordings(tmp_path, text):
     (tmp_path / "walk.csv").write_text("x\n1.5\n0.5\n2.5\n")

@@ -321,7 +321,7 @@ def test_bad_arrays(tmp_path, array, message):
 def test_a_truncated_npy(tmp_path):
     np.save(tmp_path / "a.npy", X)
     (tmp_path / "a.npy").write_bytes((tmp_path / "a.npy").read_bytes()[:-8])
-    with pytest.raises(DataError, match=r"a\.npy is not a whole"):
+    with pytest.raises(DataError, match=r"a\.npy cannot be read as a"):
         channels(tmp_path / "a.npy")
 
 
@@ -357,3 +357,34 @@ def test_short_rows_at_the_top_are_not_taken_for_titles(write):
 def test_minutes_and_seconds_start_again_on_the_hour(write):
     first, _ = channels(write(timed(ticks=dates("%M:%S.0"))))
     assert (first.fs, len(first.values)) == (1, N)
+
+
+@pytest.mark.parametrize("values", [X[:, 0], (1000 + 50 * X[:, 0]).astype(int)], ids=["fractions", "counts"])
+def test_a_first_sample_that_looks_like_a_rate_is_pointed_out(write, values, caplog):
+    text = "\n".join(map(str, values))
+    for path, options in ((write(text), {}), (write(f"250\n{text}", "b.csv"), {"skip_rows": 1})):
+        assert channels(path, **options)[0].values.tolist() == values.tolist()
+    assert not caplog.messages
+    assert channels(write(f"ECG\n250\n{text}"))[0].values[0] == 250
+    assert "line 2: this 250 is read as a sample" in caplog.text and "--skip-rows 2" in caplog.text
+
+
+@pytest.mark.parametrize(("turn", "gaps"), [(64, [63, 64, 100]), (50, [])])
+def test_a_packet_counter_shows_lost_rows(write, turn, gaps):
+    table = pd.DataFrame({"PacketCounter": np.arange(N) % turn, "z": X[:, 0]}).drop([63, 64, 100])
+    (channel,) = channels(write(table.to_csv(index=False)), fs=100)
+    assert np.flatnonzero(np.isnan(channel.values)).tolist() == gaps
+    assert channel.values[~np.isnan(channel.values)].tolist() == table["z"].tolist()
+
+
+@pytest.mark.parametrize(("matrix", "in_row"), [(X, False), (X.T, True)])
+def test_a_query_knows_which_way_it_lay(write, tmp_path, matrix, in_row):
+    np.save(tmp_path / "q.npy", matrix), np.savez(tmp_path / "q.npz", q=matrix)
+    text = write(pd.DataFrame(matrix).to_csv(index=False, header=False))
+    for source in (text, tmp_path / "q.npy", tmp_path / "q.npz"):
+        assert [query.in_row for query in read_queries(source)] == [in_row] * 2
+
+
+def test_an_option_for_queries_is_not_ignored_for_recordings():
+    with pytest.raises(UsageError, match="Unknown option 'query_fs'"):
+        load_signals(X, query_fs=360)

@@ -74,7 +74,7 @@ def test_a_file_cut_short(tmp_path, name):
     save = {"a.xlsx": FRAME.to_excel, "a.parquet": FRAME.to_parquet, "a.mat": lambda p: savemat(p, {"x": X})}
     save.get(name, lambda p: np.savez(p, x=X))(path)
     path.write_bytes(path.read_bytes()[:-40])
-    with pytest.raises(DataError, match=f"{name} is not a whole"):
+    with pytest.raises(DataError, match=f"{name} cannot be read as a"):
         (read_arrays if name in ("a.mat", "a.npz") else read_table)(path)
 
 

@@ -52,7 +52,6 @@ class Database:
     version: str
     title: str
     records: int
-    credit: str
     #: The suffixes of the files that make up a record.
     suffixes: tuple[str, ...]
     #: Of the database's SHA256SUMS.txt, which in turn vouches for every other file.
@@ -66,7 +65,6 @@ DATABASES = (
         version="1.0.0",
         title="MIT-BIH Arrhythmia Database",
         records=48,
-        credit="Moody and Mark, 2001; doi:10.13026/C2F305; ODC-By 1.0",
         suffixes=(".hea", ".dat", ".atr"),
         sums_sha256="b61158a96d5f2ca80edfb354a9a66a6324836c390a84e1966dcee2b907d6be43",
     ),
@@ -76,7 +74,6 @@ DATABASES = (
         version="1.0.0",
         title="Gait in Neurodegenerative Disease Database",
         records=64,
-        credit="Hausdorff et al., 2000; doi:10.13026/C27G6C; ODC-By 1.0",
         suffixes=(".hea", ".let", ".rit"),
         sums_sha256="7c3691a585b054541060406ddba0e56fd382956ab4993f478c88fad15fda80aa",
     ),

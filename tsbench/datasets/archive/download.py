@@ -30,14 +30,6 @@ PHYSIONET = "https://physionet.org/files"
 ZENODO_PER_MINUTE = 55
 
 
-def _require_network(name: str, offline: bool | None) -> None:
-    if offline or os.environ.get("TSBENCH_OFFLINE", "").strip().lower() not in ("", "0", "false", "no"):
-        raise MissingData(
-            f"{name} is not on this machine, and downloads are off (--offline or TSBENCH_OFFLINE). "
-            "Allow them, or point --data-dir at a copy."
-        )
-
-
 def _from_zenodo(entry: Entry, scratch: Path, folder: Path, bar: Any) -> None:
     url = f"{ZENODO}/{entry.zenodo}"
     listing = fetch(url, scratch / "record.json", None, bar, ZENODO_PER_MINUTE).read_bytes()
@@ -72,7 +64,6 @@ def _from_zip(url: str, checksum: str | None, entry: Entry, scratch: Path, folde
 
 def download_dataset(entry: Entry, offline: bool | None) -> list[File]:
     """Fetch a dataset from the first mirror that has it intact, and return its two files."""
-    _require_network(entry.name, offline)
     mirrors: list[Callable[..., None]] = [_from_zenodo, partial(_from_zip, f"{TSC}/{entry.name}.zip", None)]
     if entry.mirror_sha256:  # a copy that can be verified comes before one that cannot
         mirrors.insert(1, partial(_from_zip, f"{SKTIME}/{entry.name}.zip", f"sha256:{entry.mirror_sha256}"))
@@ -91,64 +82,71 @@ def download_dataset(entry: Entry, offline: bool | None) -> list[File]:
                 causes.append(str(error).replace(f"{folder}{os.sep}", "").rstrip("."))
                 shutil.rmtree(folder)
                 folder.mkdir()
-        raise _failure(entry.name, causes)
+        raise DataError("; ".join(causes))
 
-    log.info("Downloading %s.", entry.name)
-    folder = _into_cache(download_folder("ucr", entry.name), lambda f: entry.name in split_pairs(f), build)
-    return split_pairs(folder)[entry.name]
+    target = download_folder("ucr", entry.name)
+    _download(target, entry.name, offline, lambda folder: entry.name in split_pairs(folder), build)
+    return split_pairs(target)[entry.name]
 
 
 def download_database(database: Database, offline: bool | None) -> Path:
     """Fetch a PhysioNet database's records, each file checked against the published sums."""
-    _require_network(database.folder, offline)
     base = f"{PHYSIONET}/{database.folder}/{database.version}"
 
     def build(folder: Path) -> None:
         fetched = folder.with_name(f".{database.folder}.fetched")  # it outlasts a failure, for the next try
         fetched.mkdir(exist_ok=True)
-        try:
-            with progress(database.folder, None, "B") as bar:
+        with progress(database.folder, None, "B") as bar:
 
-                def one(name: str, checksum: str) -> Path:
-                    return fetch(f"{base}/{name}", fetched / name, f"sha256:{checksum}", bar)
+            def one(name: str, checksum: str) -> Path:
+                return fetch(f"{base}/{name}", fetched / name, f"sha256:{checksum}", bar)
 
-                lines = one("SHA256SUMS.txt", database.sums_sha256).read_text(encoding="utf-8").splitlines()
-                sums = {name: checksum for checksum, name in (line.split(maxsplit=1) for line in lines)}
-                records = one("RECORDS", sums["RECORDS"]).read_text(encoding="utf-8").split()
-                names = [record + suffix for record in records for suffix in database.suffixes]
-                for done, name in enumerate(names):
-                    bar.set_postfix_str(f"file {done + 1} of {len(names)}", refresh=False)
-                    one(name, sums[name])
-        except DataError as error:
-            raise _failure(database.folder, [str(error)]) from error
+            lines = one("SHA256SUMS.txt", database.sums_sha256).read_text(encoding="utf-8").splitlines()
+            sums = {name: checksum for checksum, name in (line.split(maxsplit=1) for line in lines)}
+            records = one("RECORDS", sums["RECORDS"]).read_text(encoding="utf-8").split()
+            names = [record + suffix for record in records for suffix in database.suffixes]
+            for done, name in enumerate(names):
+                bar.set_postfix_str(f"file {done + 1} of {len(names)}", refresh=False)
+                one(name, sums[name])
         for name in ("SHA256SUMS.txt", "RECORDS", *names):
             (fetched / name).replace(folder / name)
         shutil.rmtree(fetched)
 
-    log.info("Downloading the %s from PhysioNet.", database.title)
-    return _into_cache(download_folder(database.folder), lambda folder: any(folder.glob("*.hea")), build)
+    target, title = download_folder(database.folder), f"the {database.title} from PhysioNet"
+    _download(target, title, offline, lambda folder: any(folder.glob("*.hea")), build)
+    return target
 
 
-def _into_cache(target: Path, usable: Callable[[Path], bool], build: Callable[[Path], None]) -> Path:
+def _download(
+    target: Path,
+    title: str,
+    offline: bool | None,
+    usable: Callable[[Path], bool],
+    build: Callable[[Path], None],
+) -> None:
+    """Make the folder `target`, with a record of the files that `build` fetches into it."""
+    name, remedy = target.name, "point --data-dir at a copy"
+    if offline or os.environ.get("TSBENCH_OFFLINE", "").strip().lower() not in ("", "0", "false", "no"):
+        cause = "downloads are off (--offline or TSBENCH_OFFLINE)"
+        raise MissingData(f"{name} is not on this machine, and {cause}. Allow them, or {remedy}.")
+
     def recorded(folder: Path) -> None:
-        build(folder)
-        write_manifest(
-            folder, [Run("download", {path.name: file_sha256(path) for path in folder.iterdir()}, [])]
-        )
+        log.info("Downloading %s.", title)
+        try:
+            build(folder)
+        except DataError as error:
+            raise MissingData(
+                f"{name} could not be downloaded ({error}). Try again later, or {remedy}."
+            ) from error
+        files = {path.name: file_sha256(path) for path in folder.iterdir()}
+        write_manifest(folder, [Run("download", files, [])])
 
     try:
         if target.is_dir() and any(target.iterdir()) and not usable(target):
             raise MissingData(f"{target} holds other files than its data. Move them away, and try again.")
-        return ensure_folder(target, usable, recorded)
+        ensure_folder(target, usable, recorded)
     except OSError as error:
         raise MissingData(
-            f"{target.name} could not be saved in {target.parent} ({error.strerror or error}). "
+            f"{name} could not be saved in {target.parent} ({error.strerror or error}). "
             "Make room there, or move the cache with TSBENCH_CACHE."
         ) from error
-
-
-def _failure(name: str, causes: list[str]) -> MissingData:
-    return MissingData(
-        f"{name} could not be downloaded ({'; '.join(causes)}). "
-        "Try again later, or point --data-dir at a copy."
-    )

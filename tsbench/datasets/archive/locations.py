@@ -1,7 +1,7 @@
 """Where a catalogued name is looked for: the data folder, the cache, then the bundled samples."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 from tsbench.datasets.archive.catalogue import Database, Entry
@@ -32,13 +32,6 @@ def download_folder(*parts: str) -> Path:
     return cache_folder("downloads", *parts)
 
 
-def _children(parent: Path, names: set[str]) -> Iterator[Path]:
-    if parent.is_dir():
-        yield from sorted(
-            child for child in parent.iterdir() if child.name.lower() in names and child.is_dir()
-        )
-
-
 def locate_dataset(entry: Entry, edition: str, data_dir: Folder) -> list[File] | None:
     """A dataset's training and test files, if they are on this machine."""
     root = data_folder(data_dir)
@@ -48,8 +41,9 @@ def locate_dataset(entry: Entry, edition: str, data_dir: Folder) -> list[File] |
         unpacked = {"ucr": "UCRArchive_2018", "uea": "Multivariate_ts"}[entry.archive]
         parents = [root / entry.archive, root / unpacked, root] if root else []
         parents += [download_folder("ucr"), bundled("data", "samples")]
-    names = {entry.name.lower(), entry.paper_name.lower()}
-    for folder in (folder for parent in parents for folder in _children(parent, names - {""})):
+    names = {entry.name.lower(), entry.paper_name.lower()} - {""}
+    children = (child for parent in parents for child in sorted(parent.glob("*")))
+    for folder in (child for child in children if child.name.lower() in names and child.is_dir()):
         for name, pair in split_pairs(folder).items():
             if name.lower() in names:
                 return pair

@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from tsbench.datasets.recordings.options import Reading
-from tsbench.datasets.recordings.signals import Channel, NoRecording, some
+from tsbench.datasets.recordings.signals import Channel, NoRecording
 from tsbench.datasets.recordings.tabular import Facts, roughness, table_channels
 from tsbench.datasets.recordings.time_column import FEW
 from tsbench.datasets.tables.binary import decoding, read_arrays
 from tsbench.datasets.tables.layout import TIME_NAME
 from tsbench.datasets.tables.limits import check_size
 from tsbench.datasets.tables.table import Table, frame_table
-from tsbench.errors import DataError, unknown_name
+from tsbench.errors import DataError, some, unknown_name
 from tsbench.progress import log
 
 _RATE = re.compile(r"fs|sr|sfreq|s_?rate|(sampl(e|ing)_?)(rate|freq(uency)?)(_?hz)?", re.I)
@@ -50,7 +50,7 @@ def _rows(values: np.ndarray, source: str, queries: bool) -> np.ndarray:
     """A row for each signal. Time runs along the longer side, but queries may outnumber their samples."""
     rows = np.atleast_2d(values)
     if queries and FEW < rows.shape[1] < len(rows):
-        if roughness(rows[:2000]) > 1:
+        if roughness(rows) > 1:
             cause = f"has the shape {rows.shape}, and its columns look like the queries"
             raise DataError(f"{source} {cause}. Save one a row.")
         return rows
@@ -61,12 +61,13 @@ def array_channels(
     given: Any, source: str, record: str, reading: Reading, queries: bool = False
 ) -> list[Channel]:
     """Copies of an array's signals."""
-    rows = _rows(as_floats(given, source), source, queries)
-    if reading.time_position((), len(rows)) is not None:
-        return table_channels(
-            Table.of(source, [], rows.T.astype(np.float64)), record, reading, Facts("an array")
-        )
-    return [Channel(record, str(i), reading.fs, np.array(row)) for i, row in enumerate(rows)]
+    rows = _rows(values := as_floats(given, source), source, queries)
+    if reading.time_position((), len(rows)) is None:
+        channels = [Channel(record, str(i), reading.fs, np.array(row)) for i, row in enumerate(rows)]
+    else:
+        table = Table.of(source, [], rows.T.astype(np.float64))
+        channels = table_channels(table, record, reading, Facts("an array"))
+    return [replace(channel, in_row=rows.shape == values.shape) for channel in channels]
 
 
 def frame_channels(
@@ -78,21 +79,15 @@ def frame_channels(
     frame = frame.to_frame(frame.name or "0") if isinstance(frame, pd.Series) else frame
     if frame.empty:
         raise NoRecording(f"{source} is empty.")
-    index, title = frame.index, re.sub(r"[ _]\(?[mun]?s\)?$", "", str(frame.index.name))
-    if (
-        index.dtype.kind in "mM"
-        or TIME_NAME.fullmatch(title)
-        or (index.name and index.name == reading.time_column)
-    ):
+    index = frame.index
+    named = TIME_NAME.fullmatch(re.sub(r"[ _]\(?[mun]?s\)?$", "", str(index.name)))
+    if index.dtype.kind in "mM" or named or (index.name and index.name == reading.time_column):
         frame = frame.reset_index(names=index.name or "time", allow_duplicates=True)
     frame, start = frame.copy(deep=False), None
     timed = [j for j, dtype in enumerate(frame.dtypes) if dtype.kind in "mM"]
-    stated = reading.time_position(list(map(str, frame.columns)), frame.shape[1])
-    time = (
-        stated
-        if stated is not None
-        else max(timed, key=lambda j: frame.iloc[:100, j].nunique(), default=None)
-    )
+    time = reading.time_position(list(map(str, frame.columns)), frame.shape[1])
+    if time is None:  # a date repeats where the time of day does not
+        time = max(timed, key=lambda j: frame.iloc[:100, j].nunique(), default=None)
     for j in timed:  # as numbers, since writing millions of dates and reading them again takes minutes
         column = frame.iloc[:, j].dropna()
         first = column.iloc[0] if len(column) else None
@@ -101,10 +96,8 @@ def frame_channels(
     table = frame_table(frame, source)
     table = replace(table, units=tuple("s" * (j in timed) for j in range(table.width)))
     # As in an array, nothing in a DataFrame is guessed from its shape. A file is read as any table is.
-    facts = (
-        None if stored and not timed else Facts("a DataFrame" * (not stored), None, start, time, tuple(timed))
-    )
-    return table_channels(table, record, reading, facts, queries)
+    facts = Facts("" if stored else "a DataFrame", None, start, time, tuple(timed))
+    return table_channels(table, record, reading, None if stored and not timed else facts, queries)
 
 
 def read_stored(path: Path, record: str, reading: Reading, queries: bool) -> list[Channel]:
@@ -139,9 +132,9 @@ def read_stored(path: Path, record: str, reading: Reading, queries: bool) -> lis
             blocks.setdefault(name, array[None])
     names = [name for key, rows in blocks.items() for name in _names(key, len(rows), fields, len(blocks))]
     table = Table.of(str(path), names, np.vstack(list(blocks.values()), dtype=np.float64).T)
-    return table_channels(
-        table, record, reading, Facts(f"the variables {some(list(blocks))}", _rate(arrays, chosen)), queries
-    )
+    facts = Facts(f"the variables {some(blocks)}", _rate(arrays, chosen))
+    in_rows = any(blocks[name].shape == numeric[name].shape for name in chosen)
+    return [replace(c, in_row=in_rows) for c in table_channels(table, record, reading, facts, queries)]
 
 
 def _names(variable: str, count: int, fields: dict[str, np.ndarray], variables: int) -> list[str]:
@@ -170,10 +163,7 @@ def read_wav(path: Path, record: str) -> list[Channel]:
     from scipy.io import wavfile
 
     check_size(path, path.stat().st_size // 2)
-    with (
-        decoding(path, "WAV file"),
-        warnings.catch_warnings(action="ignore"),
-    ):  # about a recorder's own chunks
+    with decoding(path, "a WAV file"):
         warnings.filterwarnings("error", "Reached EOF prematurely")
         fs, samples = wavfile.read(path)
     values = as_floats(samples, str(path)).reshape(len(samples), -1)

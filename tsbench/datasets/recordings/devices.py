@@ -31,8 +31,8 @@ class Export:
     #: with the day, unless `month_first` is found, in that letter case.
     start: str | None = None
     month_first: str | None = None
-    #: A pattern for the line of names, or a function of the header, the file's name and the data's width.
-    names: str | Callable[[str, str, int], list[str]] | None = None
+    #: The names, a pattern for their line, or a function of the header, the file's name and the data's width.
+    names: list[str] | str | Callable[[str, str, int], list[str]] | None = None
     units: str | None = None
     #: Patterns for the names of the column of times, of columns of event marks, and of those of no use.
     time: str | None = None
@@ -81,27 +81,6 @@ def _actigraph_rate(header: str) -> float | None:
     hours, minutes, seconds = map(int, re.findall(r"Epoch Period.* (\d+):(\d+):(\d+)", header)[0])
     epoch, raw = 3600 * hours + 60 * minutes + seconds, re.search(r" at (\d+) Hz", header)
     return 1 / epoch if epoch else float(raw[1]) if raw else None
-
-
-def _geneactiv_names(header: str, file: str, width: int) -> list[str]:
-    return [
-        "time",
-        "x",
-        "y",
-        "z",
-        "light",
-        "button",
-        "temperature",
-        "SVM",
-        "x SD",
-        "y SD",
-        "z SD",
-        "peak light",
-    ]
-
-
-def _biosppy_names(header: str, file: str, width: int) -> list[str]:
-    return "".join(re.findall(r"Labels:= *(.*)", header)).split("\t")
 
 
 def _biopac_names(header: str, file: str, width: int) -> list[str]:
@@ -214,7 +193,7 @@ EXPORTS = (
     Export(
         "a GENEActiv export",
         header=rf"Device Type{_THEN}GENEActiv.*\n(?:(?!\d{{4}}-|time ?stamp).*\n)*+(?=\d)",
-        names=_geneactiv_names,
+        names=["time", *"xyz", "light", "button", "temperature", "SVM", "x SD", "y SD", "z SD", "peak light"],
         marks="button",
     ),
     Export(
@@ -230,7 +209,7 @@ EXPORTS = (
         sign=r"^# (Simple Text Format|Sampling Rate \(Hz\):=)",
         rate=r"Sampling Rate \(Hz\):= *([\d.]+)",
         start=r"Date:= *(\d{4}-.*)",
-        names=_biosppy_names,
+        names=r"Labels:= *(.*)",
     ),
     # Under CH1, CH2 stands each channel's count of samples. The times have six digits, too few to use.
     Export(

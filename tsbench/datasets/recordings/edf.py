@@ -7,19 +7,21 @@ does, and MNE closes the pauses of an interrupted recording.
 
 import math
 import re
-import warnings
+from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import cache, partial
 from glob import escape
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tsbench.datasets.recordings.signals import NO_DATE, Channel, NoRecording, distinct_names, some
-from tsbench.datasets.recordings.spacing import own_times
+from tsbench.datasets.recordings.signals import NO_DATE, Channel, NoRecording, distinct_names
+from tsbench.datasets.recordings.spacing import own_times, placed
 from tsbench.datasets.recordings.wfdb import BEAT_SYMBOLS, Mark, annotation_files, at_rate, read_marks
-from tsbench.datasets.tables.limits import check_size
-from tsbench.errors import DataError
+from tsbench.datasets.tables.binary import decoding
+from tsbench.datasets.tables.limits import check_complete, check_size
+from tsbench.errors import DataError, some
 from tsbench.progress import log
 
 _STARTS = (b"0       ", b"\xffBIOSEMI")
@@ -32,9 +34,8 @@ def is_edf(path: Path) -> bool:
     """By its suffix or its first bytes, since recorders also use .rec and others."""
     with path.open("rb") as file:
         head = file.read(256)
-    return path.suffix.lower() in (".edf", ".bdf") or (
-        head[:8] in _STARTS and not re.search(rb"[\r\n]", head)
-    )
+    marked = head[:8] in _STARTS and not re.search(rb"[\r\n]", head)
+    return marked or path.suffix.lower() in (".edf", ".bdf")
 
 
 def edf_files(path: Path, annotator: str | None) -> list[Path]:
@@ -45,34 +46,24 @@ def edf_files(path: Path, annotator: str | None) -> list[Path]:
 
 
 def read_edf(path: Path, record: str, annotator: str | None = None) -> list[Channel]:
-    try:
+    channels, unscaled = [], []
+    with decoding(path, "an EDF recording"):
         edf, onsets, marks, start = _decode(path)
         if not (signals := [signal for signal in edf.signals if signal.samples_per_data_record]):
             raise NoRecording(f"{path} holds annotations, and no signal.")
         fastest = max(signal.sampling_frequency for signal in signals)
         for other in edf_files(path, annotator)[1:]:
             marks += _marks_since(other, start) if other.suffix == ".edf" else read_marks([other], fastest)
-        timing = {
-            count: _timing(path, onsets, edf.data_record_duration, count)
-            for count in {s.samples_per_data_record for s in signals}
-        }
-        channels = []
+        timing = cache(partial(_timing, path, onsets, edf.data_record_duration))  # for each rate
         for name, signal in zip(distinct_names([signal.label for signal in signals]), signals, strict=True):
-            with warnings.catch_warnings(action="ignore"):  # about a missing scale, of which we tell below
-                values, fs = np.array(signal.data), float(f"{signal.sampling_frequency:.14g}")
-            positions, times = timing[signal.samples_per_data_record]
-            if positions is not None:
-                values, stored = np.full(positions[-1] + 1, np.nan), values
-                values[positions] = stored
+            values, fs, times = np.array(signal.data), float(f"{signal.sampling_frequency:.14g}"), None
+            if onsets is not None:
+                positions, times = timing(signal.samples_per_data_record)
+                values = placed(values, positions)
             annotations = None if annotator == "none" else at_rate(marks, fs, times)
             channels.append(Channel(record, name, fs, values, None, annotations, start, times))
-        unscaled = [
-            s.label for s in signals if s.digital_min == s.digital_max or s.physical_min == s.physical_max
-        ]
-    except DataError:
-        raise
-    except (ValueError, IndexError, ArithmeticError) as error:
-        raise DataError(f"{path} cannot be read as an EDF recording: {error}") from error
+            if signal.digital_min == signal.digital_max or signal.physical_min == signal.physical_max:
+                unscaled.append(name)
     if unscaled:
         log.info("%s: the header gives no scale for %s, so its values are raw counts.", path, some(unscaled))
     return channels
@@ -105,31 +96,21 @@ def _decode(path: Path) -> tuple[Any, np.ndarray | None, list[Mark], datetime | 
     )
     counts = content[256 + 216 * count : 256 + 224 * count]
     sizes = [width * int(counts[8 * i : 8 * i + 8]) for i in range(count)]
-    if len(content) < (needed := end + int(content[236:244]) * sum(sizes)):  # edfio would read a part
-        raise DataError(
-            f"{path} is truncated: it has {len(content):,} bytes of the {needed:,} that its header "
-            f"describes, so {needed - len(content):,} are missing. Copy it again."
-        )
+    check_complete(
+        path, needed := end + int(content[236:244]) * sum(sizes), "its header"
+    )  # edfio takes a part
     if needed > end and content.count(0, needed) == len(content) - needed:
         del content[needed:]  # padding. Anything else is data that came after the header was last written
     records = (len(content) - end) // sum(sizes)
     blocks = np.frombuffer(content, np.uint8, records * sum(sizes), end).reshape(records, sum(sizes))
-    written = [
-        i for i in range(count) if content[257 + 16 * i : 271 + 16 * i] == b"DF Annotations" and sizes[i]
-    ]
-    onsets, marks = _annotations([blocks[:, sum(sizes[:i]) :][:, : sizes[i]] for i in written])
-    with warnings.catch_warnings(action="ignore"):  # about a count of records that was left open
-        edf = (edfio.read_bdf if width == 3 else edfio.read_edf)(content, header_encoding="latin-1")
+    written = [i for i in range(count) if content[257 + 16 * i : 271 + 16 * i] == b"DF Annotations"]
+    onsets, marks = _annotations([blocks[:, sum(sizes[:i]) :][:, : sizes[i]] for i in written if sizes[i]])
+    edf = (edfio.read_bdf if width == 3 else edfio.read_edf)(content, header_encoding="latin-1")
     interrupted = content[193:197] == b"DF+D" and len(onsets) == records
     first = onsets[0] if onsets else 0.0
     marks = [mark._replace(seconds=mark.seconds - first) for mark in marks]
-    start = _start(content[:256].decode("latin-1"))
-    return (
-        edf,
-        np.array(onsets) - first if interrupted else None,
-        marks,
-        start and start + timedelta(seconds=first),
-    )
+    start = _start(content[:256].decode("latin-1"), first)
+    return edf, np.array(onsets) - first if interrupted else None, marks, start
 
 
 def _annotations(signals: list[np.ndarray]) -> tuple[list[float], list[Mark]]:
@@ -147,9 +128,7 @@ def _annotations(signals: list[np.ndarray]) -> tuple[list[float], list[Mark]]:
     instants = {text for _, lasts, text in found if not lasts}
     among_beats = instants & {"N", "V"} and not instants & {"W", "N1", "N2", "N3"}
     beats = {*_BEAT_WORDS, *(BEAT_SYMBOLS if among_beats else ())}
-    return onsets, [
-        Mark(seconds, text, not lasts and text in beats, "", lasts) for seconds, lasts, text in found
-    ]
+    return onsets, [Mark(at, text, not lasts and text in beats, "", lasts) for at, lasts, text in found]
 
 
 def _text(raw: bytes) -> str:
@@ -158,26 +137,22 @@ def _text(raw: bytes) -> str:
     return (raw.decode("latin-1") if "\ufffd" in text else text).strip()
 
 
-def _start(header: str) -> datetime | None:
+def _start(header: str, onset: float) -> datetime | None:
     """Two digits stand for 1985 to 2084. EDF+ spells the year out, or hides the date behind an X."""
-    try:
-        day, month, year, *clock = (
-            int(header[i : i + 2].replace("yy", "0")) for i in (168, 171, 174, 176, 179, 182)
-        )
-        spelled = re.match(r"Startdate \d\d-\w{3}-(\d{4})", header[88:168])
-        hidden = header[88:].startswith("Startdate X") and header[168:176] == "01.01.85"
-        year = (
-            int(spelled[1]) if spelled else NO_DATE.year if hidden else year + (1900 if year >= 85 else 2000)
-        )
-        return datetime(year, month, day, clock[0], clock[1], clock[2])
-    except ValueError:
-        return None
+    with suppress(ValueError):
+        fields = (int(header[i : i + 2].replace("yy", "0")) for i in (168, 171, 174, 176, 179, 182))
+        day, month, year, hour, minute, second = fields
+        year += 1900 if year >= 85 else 2000
+        if spelled := re.match(r"Startdate \d\d-\w{3}-(\d{4})", header[88:168]):
+            year = int(spelled[1])
+        elif header[88:].startswith("Startdate X") and header[168:176] == "01.01.85":
+            year = NO_DATE.year
+        return datetime(year, month, day, hour, minute, second) + timedelta(seconds=onset)
+    return None
 
 
-def _timing(path: Path, onsets: np.ndarray | None, duration: float, count: int) -> tuple[Any, Any]:
-    """Each sample's position, with room for every pause, and `Channel.times`. None if uninterrupted."""
-    if onsets is None:
-        return None, None
+def _timing(path: Path, onsets: Any, duration: float, count: int) -> tuple[np.ndarray, np.ndarray | None]:
+    """Each sample's position, with room for every pause, and `Channel.times`."""
     fs, waits = count / duration, np.diff(onsets) - duration
     if (waits < -duration / 2).any():
         raise DataError(f"{path} has data records that overlap in time. Export it again.")

@@ -88,18 +88,11 @@ def _read_export(
         options = replace(options, separator=",", decimal=".")
         texts = ((first, re.sub(r",(?=\d)", ".", text)) for first, text in texts)
     table = read_rows(path, texts, options, header=False, empty_rows=not export.one_column)
-    with decoding(path, f"header of {export.name}"):
-        given = (
-            export.names(header, stem(path), table.width)
-            if callable(export.names)
-            else _cells(export.names, header)
-        )
+    with decoding(path, export.name):
+        listed = export.names(header, stem(path), table.width) if callable(export.names) else export.names
         rate = export.rate(header) if callable(export.rate) else export.rate
         rate = _rate(rate, header) if isinstance(rate, str) else rate
-    names, units = (
-        tuple(cell.strip(" \t'\"") for cell in (cells + [""] * table.width)[: table.width])
-        for cells in (given, _cells(export.units, header))
-    )
+    names, units = (_cells(given, header, table.width) for given in (listed, export.units))
 
     if export.mixed_rates and whole:  # at half the rate or less, a column that is not padded ends halfway
         for j in np.flatnonzero(np.isnan(table.values[len(table.lines) // 2 + 1 :]).all(axis=0)):
@@ -112,24 +105,24 @@ def _read_export(
     start = export.start and re.search(export.start, header + data, _FLAGS)
     day_first = not (export.month_first and re.search(export.month_first, header))
     time = next(iter(columns(export.time)), None)
-    facts = Facts(
-        export.name, rate, clock_time(" ".join(start.groups()), day_first) if start else None, time,
-        columns(export.unused), columns(export.marks), export.event_rows,
-    )  # fmt: skip
+    began = clock_time(" ".join(start.groups()), day_first) if start else None
+    unused, marks = columns(export.unused), columns(export.marks)
+    facts = Facts(export.name, rate, began, time, unused, marks, export.event_rows)
     widths = np.full_like(table.widths, table.width) if export.ragged else table.widths
     return replace(table, names=names, units=units, widths=widths), facts
 
 
-def _cells(pattern: str | None, header: str) -> list[str]:
-    line = found[1] if pattern and (found := re.search(pattern, header, _FLAGS)) else ""
-    return Layout(next((mark for mark in "\t;|" if mark in line), ",")).split(line)
+def _cells(given: str | list[str] | None, header: str, width: int) -> tuple[str, ...]:
+    """A cell for each column: those given, or those of the header's line that a pattern finds."""
+    if not isinstance(given, list):
+        line = found[1] if given and (found := re.search(given, header, _FLAGS)) else ""
+        given = Layout(next((mark for mark in "\t;|" if mark in line), ",")).split(line)
+    return tuple(cell.strip(" \t'\"") for cell in (given + [""] * width)[:width])
 
 
 def _rate(pattern: str, header: str) -> float | None:
-    if (
-        not (found := re.search(pattern, header, _FLAGS))
-        or not 0 < (value := float(found[1].replace(",", "."))) < np.inf
-    ):
+    found = re.search(pattern, header, _FLAGS)
+    if not found or not 0 < (value := float(found[1].replace(",", "."))) < np.inf:
         return None
     # A step is written with six digits: 0.00277778 s is 360 Hz.
     return roundest((1000 if found["milli"] else 1) / value, 1e-5) if found.groupdict() else value
@@ -142,7 +135,6 @@ def clock_time(text: str, day_first: bool = True) -> datetime | None:
     with suppress(ValueError, OverflowError), warnings.catch_warnings(action="ignore"):
         if re.fullmatch(r"[\d.,]+(e\+?\d+)?", text, re.I):
             return datetime.fromtimestamp(float(text.replace(",", ".")), UTC)
-        return pd.to_datetime(text, dayfirst=day_first and not re.search(r"\d{4}[-/.]", text)).to_pydatetime(
-            False
-        )
+        year_first = re.search(r"\d{4}[-/.]", text)
+        return pd.to_datetime(text, dayfirst=day_first and not year_first).to_pydatetime(False)
     return None

@@ -8,6 +8,7 @@ import logging
 import os
 import re
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -16,13 +17,14 @@ from tsbench.datasets.recordings.edf import edf_files, is_edf
 from tsbench.datasets.recordings.exports import read_text, recognise
 from tsbench.datasets.recordings.formats import RECORDING_FORMATS, SIGNAL_FORMATS, TEXT_FORMATS, read_file
 from tsbench.datasets.recordings.options import Reading
-from tsbench.datasets.recordings.signals import NoRecording, some
+from tsbench.datasets.recordings.signals import NoRecording
 from tsbench.datasets.recordings.tabular import table_channels
 from tsbench.datasets.recordings.time_column import FEW, read_axis
 from tsbench.datasets.recordings.wfdb import header_parts
-from tsbench.datasets.tables.binary import ARRAY_FORMATS, PARQUET_FORMATS, MissingExtra
-from tsbench.datasets.tables.table import HEAD, Table, open_blocks, read_table, stem, suffix
-from tsbench.errors import DataError, UsageError
+from tsbench.datasets.tables.binary import PARQUET_FORMATS, WORKBOOK_FORMATS, MissingExtra
+from tsbench.datasets.tables.limits import HEAD
+from tsbench.datasets.tables.table import Table, open_blocks, read_table, stem, suffix
+from tsbench.errors import DataError, UsageError, some
 from tsbench.progress import log
 from tsbench.storage.manifest import outputs_in
 
@@ -34,18 +36,18 @@ _OF_EVENTS = re.compile(
 )
 #: Columns that name whose the row is.
 _OF_OWNERS = re.compile(r"(subject|patient|participant|record(ing)?)([ _.]?(id|no|number))?|ecg_id", re.I)
+#: A line of numbers and times.
+_NUMBERS = re.compile(r"""(?=.*\d)[\s\d,;|.:+\-−/eETZ'"]*""")
+#: A label or an owner lasts for many samples, so one that changes on over a quarter of the rows is neither.
+_OFTEN = 0.25
 
 
 def record_path(path: Path) -> Path | None:
     """The file or folder to read. A WFDB record goes by its name, its header or any of its files."""
-    header = path.parent / f"{path.name}.hea"
     if not path.exists():
-        return header if header.is_file() else None
-    if (
-        path.is_file()
-        and suffix(path) not in SIGNAL_FORMATS
-        and (header := path.with_suffix(".hea")).is_file()
-    ):
+        return named if (named := path.parent / f"{path.name}.hea").is_file() else None
+    header = path.with_suffix(".hea") if path.is_file() and suffix(path) not in SIGNAL_FORMATS else None
+    if header and header.is_file():
         return header if suffix(path) not in RECORDING_FORMATS or path in header_parts(header)[1] else path
     return path
 
@@ -56,24 +58,18 @@ def find_records(folder: Path, reading: Reading | None = None) -> dict[str, Path
     found: list[Path] = []
     skipped: dict[Path, str] = {}
     outputs: set[Path] = set()
-    for parent, children, names in os.walk(folder, onerror=_raise):
+    for parent, children, listed in os.walk(folder, onerror=_raise):
         outputs |= outputs_in(Path(parent))  # what tsbench wrote is never data
-        # Nor are the tables of earlier versions' runs, which a search of "." would find.
-        children[:] = sorted(
-            child
-            for child in children
-            if not child.startswith((".", "__MACOSX"))
-            and (Path(parent).resolve().name, child) != ("results", "runs")
-        )
-        files = [Path(parent, name) for name in sorted(names) if not name.startswith((".", "~$"))]
+        if Path(parent).resolve().name == "results" and "runs" in children:
+            children.remove("runs")  # nor are the tables of earlier versions, which a search of "." finds
+        children[:] = sorted(child for child in children if not child.startswith((".", "__MACOSX")))
+        files = [Path(parent, name) for name in sorted(listed) if not name.startswith((".", "~$"))]
         found += _candidates([file for file in files if file not in outputs], reading, skipped)
     skipped |= _screened(found, reading)
     _tell(folder, skipped, kept := [path for path in found if path not in skipped])
-    names = [(path.relative_to(folder).parent / stem(path)).as_posix() for path in kept]
-    uses = Counter(names)
-    return {
-        n if uses[n] == 1 else p.relative_to(folder).as_posix(): p for n, p in zip(names, kept, strict=True)
-    }
+    names = {path: (path.relative_to(folder).parent / stem(path)).as_posix() for path in kept}
+    uses = Counter(names.values())
+    return {name if uses[name] == 1 else p.relative_to(folder).as_posix(): p for p, name in names.items()}
 
 
 def _raise(error: OSError) -> None:
@@ -143,54 +139,40 @@ def _likeness(path: Path) -> bytes:
         return b""
     with path.open("rb") as file:
         head = file.read(4096)
-    if re.fullmatch(rb"(?!1\d{9})[-+\d\s,;.eE]{4096}", head):  # Unix times may be a list of events
-        return b"numbers"
+    if re.fullmatch(rb"[-+\d\s,;.eE]{4096}", head):
+        # Unix times may list events, and so may a last column that only rises.
+        lasts = list(map(float, re.findall(rb"(-?\d+\.?\d*(?:[eE][-+]?\d+)?)[ \t,;\r]*\n", head)))
+        rising = len(lasts) > 1 and lasts == sorted(set(lasts))
+        return b"" if rising or re.match(rb"1\d{9}", head) else b"numbers"
     first, _, rest = head.partition(b"\n")
     return first if re.search(rb"[A-Za-z]{2}.*[,;\t]", first) and re.search(rb"\d", rest) else b""
 
 
 def _why_not(path: Path, reading: Reading) -> str | None:
-    kind, size = suffix(path), path.stat().st_size
+    kind = suffix(path)
+    if kind == ".hea":
+        unsigned = re.search(r"\A(\s*#.*\n)*\s*\S+\s+0\s", path.read_text("latin-1"))
+        return "its header names no signal." if unsigned else None
+    # This is asked on every run, so a binary file too large for a listing or a few settings is left unread.
+    largest = 2**22 if kind in (*WORKBOOK_FORMATS, *PARQUET_FORMATS) else 2**18
+    if kind not in TEXT_FORMATS and path.stat().st_size > largest:
+        return None
+    in_lines = kind in (*TEXT_FORMATS, *WORKBOOK_FORMATS)
     try:
-        if kind in TEXT_FORMATS:
-            return _why_no_text(path, reading)
-        if kind == ".hea":
-            unsigned = re.search(r"\A(\s*#.*\n)*\s*\S+\s+0\s", path.read_text("latin-1"))
-            return "its header names no signal." if unsigned else None
-        # This is asked on every run, so a file too large for a listing or a few settings is left unread.
-        if size > (2**18 if kind in (*ARRAY_FORMATS, *SIGNAL_FORMATS, ".wav") else 2**22):
-            return None
-        if kind not in (*ARRAY_FORMATS, *SIGNAL_FORMATS, ".wav"):
-            try:
-                table = read_table(path, reading)
-            except DataError as error:  # unless the file itself is damaged, it has another kind of content
-                raise (
-                    error if error.__cause__ or kind in PARQUET_FORMATS else NoRecording(str(error))
-                ) from None
-            if cause := _listing(table):
-                return cause
+        if in_lines or kind in PARQUET_FORMATS:
+            table, facts = read_text(path, reading, whole=False) if in_lines else (read_table(path), None)
+            if facts or (cause := _listing(table)):
+                return None if facts else cause
+            if kind in TEXT_FORMATS:
+                with suppress(NoRecording):  # the first seconds may be uneven, so then the whole file decides
+                    table_channels(table, "", reading)
+                    return None
         names = [channel.name for channel in read_file(path, "", reading)]
         return "it describes subjects." if all(map(_OF_PEOPLE.fullmatch, names)) else None
     except (NoRecording, MissingExtra, UsageError) as error:  # the last: it lacks a stated column or variable
         return str(error)
-    except DataError:
-        return None
-
-
-def _why_no_text(path: Path, reading: Reading) -> str | None:
-    try:
-        table, facts = read_text(path, reading, whole=False)
-        if facts or (cause := _listing(table)):
-            return None if facts else cause
-        try:
-            table_channels(table, "", reading)
-        except NoRecording:  # the first seconds of a recording may be uneven, so the whole file decides
-            read_file(path, "", reading)
-    except NoRecording:
-        raise
     except DataError as error:
-        return None if _is_mostly_numbers(path) else str(error)
-    return None
+        return str(error) if in_lines and not _is_mostly_numbers(path, reading) else None
 
 
 def _listing(table: Table) -> str | None:
@@ -198,45 +180,44 @@ def _listing(table: Table) -> str | None:
     axes = [axis for j in range(min(table.width, 2 * FEW)) if (axis := read_axis(table, j))]
     # A wide table's rows may be signals, each after its name.
     wide = table.width - len(table.text) > FEW and all(re.search(r"\d", name) for name in table.names[1:])
+    # Jitter sets fewer than one stamp in ten back.
     timed = any(a.is_time and len(a.ticks) > 2 and np.mean(np.diff(a.ticks) >= 0) > 0.9 for a in axes)
-    for j, name in enumerate(() if timed else table.names):
+    for j, name in () if timed else list(enumerate(table.names))[wide:]:
         # A recording may repeat its subject's number or age on every row, and a listing has many of them.
-        cells = table.cells(j)
-        many = len(cells) == 1 or (cells != cells[0]).any()
-        changing = len(cells) == 1 or np.mean(cells[1:] != cells[:-1]) > 0.25
-        if (
-            _OF_EVENTS.fullmatch(name)
-            or (many and _OF_PEOPLE.fullmatch(name))
-            or (changing and _OF_OWNERS.fullmatch(name))
-        ) and not (j == 0 and wide):
+        changes = _changes(table.cells(j))
+        of_people = (changes and _OF_PEOPLE.fullmatch(name)) or (
+            changes > _OFTEN and _OF_OWNERS.fullmatch(name)
+        )
+        if of_people or _OF_EVENTS.fullmatch(name):
             return f"its column {name!r} shows a listing."
     if table.names and len(table.lines) == 1 and not wide:
         return "it has one row, as a list of settings does."
     steps = np.diff(table.values, axis=0)
     if not timed and len(steps) >= FEW and (steps > 0).all() and (np.ptp(steps, axis=0) >= 1).all():
         return "its numbers only rise, as the positions of beats or breaths do."
-    # Events such as beats come a few a second at most, so faster rows are samples whatever text they carry.
+    # Events such as beats come five a second at most, so faster rows are samples whatever text they carry.
     fast = timed and any(0 < np.ptp(a.ticks) * (a.unit or 1) < 0.2 * (len(a.ticks) - 1) for a in axes)
-    for j, cells in () if fast else table.text.items():
-        # A label lasts for many samples.
-        changing = len(cells) > 1 and np.mean(cells[1:] != cells[:-1]) > 0.25
-        if changing and table.is_text(j) and not (j == 0 and wide) and all(axis.column != j for axis in axes):
+    words = set() if fast or len(steps) == 0 else set(table.text) - {axis.column for axis in axes}
+    for j in sorted(words - {0} if wide else words):
+        if table.is_text(j) and _changes(table.text[j]) > _OFTEN:
             return f"the text in its {table.title(j)} changes from row to row, as in a listing."
     return None
 
 
-def _is_mostly_numbers(path: Path) -> bool:
-    """Whether an unreadable text file is a damaged recording: most of its lines are rows of numbers."""
+def _changes(cells: np.ndarray) -> float:
+    """The share of cells that differ from the one above. A lone cell does."""
+    return float(np.mean(cells[1:] != cells[:-1])) if len(cells) > 1 else 1
+
+
+def _is_mostly_numbers(path: Path, reading: Reading) -> bool:
+    """Whether an unreadable table is a damaged recording: three lines in four are rows of numbers."""
     try:
-        with open_blocks(path) as blocks:
+        with open_blocks(path, reading.variable) as blocks:
             lines = [line for line in next(blocks, (1, []))[1][:HEAD] if line.strip()]
     except DataError as error:  # a broken archive is damage, and so are numbers in UTF-16 or before zeros
         if error.__cause__:
             return True
         with path.open("rb") as file:
             lines = file.read(2**14).replace(b"\0", b"").decode(errors="ignore").splitlines()
-    rows = sum(
-        bool(re.fullmatch(r"""[\s\d,;|.:+\-−/eETZ'"]*\d[\s\d,;|.:+\-−/eETZ'"]*""", line[:200]))
-        for line in lines
-    )
+    rows = sum(bool(_NUMBERS.fullmatch(line[:200])) for line in lines)
     return rows > FEW and rows > 0.75 * len(lines)

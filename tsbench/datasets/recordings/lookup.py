@@ -1,6 +1,5 @@
 """Load recordings by name, path or array, and read files of queries."""
 
-import logging
 import os
 import re
 import sys
@@ -18,11 +17,11 @@ from tsbench.datasets.archive.locations import Folder, data_folder, existing_pat
 from tsbench.datasets.recordings.arrays import array_channels, as_floats, frame_channels
 from tsbench.datasets.recordings.folders import find_records, record_path
 from tsbench.datasets.recordings.formats import at_stated_rate, files_of, read_file
-from tsbench.datasets.recordings.options import Reading, split_reading
-from tsbench.datasets.recordings.signals import Channel, Signals, distinct_names, some
+from tsbench.datasets.recordings.options import Reading
+from tsbench.datasets.recordings.signals import Channel, Signals, distinct_names, said_once
 from tsbench.datasets.recordings.wfdb import annotation_files, record_channels
 from tsbench.datasets.tables.table import stem
-from tsbench.errors import DataError, UsageError, unknown_name
+from tsbench.errors import DataError, UsageError, some, unknown_name
 from tsbench.progress import log
 from tsbench.storage.keys import digest
 from tsbench.storage.places import bundled
@@ -47,7 +46,7 @@ def load_signals(
     what a file says. `seed` is for the generated syn and shape, and `syn:200000` makes a smaller one. Records
     are decoded only when they are read.
     """
-    stated = Reading(**split_reading(reading)[0])
+    stated = Reading.of(reading)
     if isinstance(source, Signals):
         return source
     if not isinstance(source, str | os.PathLike):
@@ -77,21 +76,10 @@ def load_signals(
 
 def read_queries(source: Any, **reading: Any) -> list[Channel]:
     """The queries in a file or in memory, each without the padding at its end. An array has one a row."""
-    stated, queries = Reading(**split_reading(reading)[0]), []
+    stated = Reading.of(reading)
     try:
-        if isinstance(source, str | os.PathLike):
-            path = record_path(Path(source).expanduser())
-            if path is None or path.is_dir():
-                raise DataError(f"There is no query file {source}. Check the path.")
-            queries = read_file(path, stem(path), stated, queries=True)
-        for item in [] if isinstance(source, str | os.PathLike) else _items(source):
-            if (described := _described(item, "The query", "query", stated, True)) is None:
-                array = as_floats(item, "The query")
-                rows = array.reshape(1, -1) if 1 in array.shape else np.atleast_2d(array)
-                described = [
-                    Channel("query", str(i), stated.fs, row) for i, row in enumerate(rows, len(queries))
-                ]
-            queries += described
+        is_path = isinstance(source, str | os.PathLike)
+        queries = _queries_in_file(source, stated) if is_path else _queries_in_memory(source, stated)
     except DataError as error:  # the remedies name the options for recordings
         raise DataError(re.sub(r"(?<= )--(?=[a-z])", "--query-", str(error))) from error
     trimmed = []
@@ -102,6 +90,28 @@ def read_queries(source: Any, **reading: Any) -> list[Channel]:
         values, times = query.values[: valid[-1] + 1].astype(np.float64), query.times
         trimmed.append(replace(query, values=values, times=None if times is None else times[: len(values)]))
     return trimmed
+
+
+def _queries_in_file(source: str, reading: Reading) -> list[Channel]:
+    path = record_path(Path(source).expanduser())
+    if path is None or path.is_dir():
+        raise DataError(f"There is no query file {source}. Check the path.")
+    return read_file(path, stem(path), reading, queries=True)
+
+
+def _queries_in_memory(source: Any, reading: Reading) -> list[Channel]:
+    queries: list[Channel] = []
+    for item in _items(source):
+        # A frame whose columns are only numbered is an array, with a query in each row.
+        numbered = _is_from("pandas", item, "DataFrame") and item.columns.dtype.kind in "iu"
+        bare = numbered and item.index.dtype.kind not in "mM"
+        if bare or not (own := _described(item, "The query", "query", reading, queries=True)):
+            array = as_floats(item, "The query")
+            rows = array.reshape(1, -1) if 1 in array.shape else np.atleast_2d(array)
+            numbers = enumerate(rows, len(queries))
+            own = [Channel("query", str(i), reading.fs, row, in_row=True) for i, row in numbers]
+        queries += own
+    return queries
 
 
 def _database_records(database: Database, folder: Path) -> dict[str, Path]:
@@ -124,9 +134,8 @@ def _from_files(name: str, records: dict[str, Path], reading: Reading) -> Signal
         _check_annotator(list(records.values()), reading.annotator)
     said: set[str] | None = set() if len(records) > 1 else None
     readers = {record: partial(_read, path, record, reading, said) for record, path in records.items()}
-    return Signals(
-        name, readers, astuple(reading), {r: files_of(path, reading) for r, path in records.items()}
-    )
+    sources = {record: files_of(path, reading) for record, path in records.items()}
+    return Signals(name, readers, astuple(reading), sources)
 
 
 def _check_annotator(paths: list[Path], annotator: str) -> None:
@@ -142,19 +151,8 @@ def _check_annotator(paths: list[Path], annotator: str) -> None:
 
 
 def _read(path: Path, record: str, reading: Reading, said: set[str] | None) -> list[Channel]:
-    """Read a file. Of the files of a folder that are read alike, only the first says how."""
-
-    def is_news(line: logging.LogRecord) -> bool:
-        text = re.sub(
-            r"[\d.]{5,} Hz", "", line.getMessage().replace(str(path), "")
-        )  # nor a rate's last digits
-        return said is None or (text not in said and not said.add(text))  # type: ignore[func-returns-value]
-
-    log.addFilter(is_news)
-    try:
+    with said_once(set() if said is None else said):
         return read_file(path, record, reading)
-    finally:
-        log.removeFilter(is_news)
 
 
 def _is_from(module: str, item: Any, *kinds: str) -> bool:
@@ -162,45 +160,31 @@ def _is_from(module: str, item: Any, *kinds: str) -> bool:
     return module in sys.modules and isinstance(item, tuple(getattr(sys.modules[module], k) for k in kinds))
 
 
+def _is_wfdb(item: Any) -> bool:
+    return _is_from("wfdb", item, "Record", "RecordData")
+
+
 def _items(source: Any) -> list[Any]:
     """A list of signals as it is, and any one array or list of numbers as a list of one."""
-    if not isinstance(source, list | tuple) or not source:
-        return [source]
-    return (
-        list(source)
-        if _is_from("wfdb", source[0], "Record", "RecordData") or np.ndim(source[0])
-        else [source]
-    )
+    several = isinstance(source, list | tuple) and source and (_is_wfdb(source[0]) or np.ndim(source[0]))
+    return list(source) if several else [source]
 
 
-def _described(item: Any, source: str, record: str, reading: Reading, queries: bool) -> list[Channel] | None:
-    """The channels of an object that names them or knows their rate. None for a bare array."""
-    if _is_from("wfdb", item, "Record", "RecordData"):
+def _described(item: Any, source: str, record: str, reading: Reading, queries: bool = False) -> list[Channel]:
+    """The channels of an object that names them or knows their rate. A bare array gives none."""
+    if _is_wfdb(item):
         return at_stated_rate(deepcopy(record_channels(item, record)), source, reading)
-    if _is_from("pandas", item, "DataFrame", "Series"):
-        if (
-            queries
-            and item.ndim == 2
-            and item.columns.dtype.kind in "iu"
-            and item.index.dtype.kind not in "mM"
-        ):
-            return None  # its columns are only numbered, so it is an array with a query in each row
-        return frame_channels(item, source, record, reading, queries)
-    return None
+    is_frame = _is_from("pandas", item, "DataFrame", "Series")
+    return frame_channels(item, source, record, reading, queries) if is_frame else []
 
 
 def _from_memory(source: Any, reading: Reading) -> Signals:
     """Each item is a record, under its own name if it has one. All is copied, both in and out."""
-    items = _items(source)
-    given = [
-        item.metadata.record_name if _is_from("wfdb", item, "Record", "RecordData") else "" for item in items
-    ]
-    records = {}
-    for record, item in zip(distinct_names([name or "" for name in given]), items, strict=True):
-        called = f"Recording {record}"
-        records[record] = _described(item, called, record, reading, False) or array_channels(
-            item, called, record, reading
-        )
+    items, records = _items(source), {}
+    names = distinct_names([(item.metadata.record_name or "") if _is_wfdb(item) else "" for item in items])
+    for record, item in zip(names, items, strict=True):
+        given = item, f"Recording {record}", record, reading
+        records[record] = _described(*given) or array_channels(*given)
     content = [
         (c.record, c.name, c.fs, c.values, str(c.start_time), c.times, c.annotations and vars(c.annotations))
         for channels in records.values()

@@ -62,9 +62,8 @@ READING_OPTIONS = tuple(field.name for field in fields(Reading))
 def split_reading(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The options for the recordings, and those for a query file, which come as `query_fs` and so on."""
     known = [*READING_OPTIONS, *(f"query_{name}" for name in READING_OPTIONS)]
-    for name in given:
-        if name not in known:
-            raise unknown_name("option", name, known)
+    for name in given.keys() - known:
+        raise unknown_name("option", name, known)
     return (
         {name: given[name] for name in READING_OPTIONS if name in given},
         {name: given[f"query_{name}"] for name in READING_OPTIONS if f"query_{name}" in given},

@@ -1,6 +1,9 @@
 """Recordings for subsequence search, read one record at a time."""
 
+import logging
+import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from itertools import count
@@ -10,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from tsbench.errors import DataError, unknown_name
+from tsbench.progress import log
 from tsbench.storage.keys import digest
 from tsbench.storage.staleness import content_digests
 
@@ -58,9 +62,8 @@ class Annotations:
             starts = np.flatnonzero(np.append(True, cells[1:] != cells[:-1]))
             for first, last in zip(starts, np.append(starts[1:], len(cells)) - 1, strict=True):
                 if (symbol := str(cells[first]).removesuffix(".0")) not in ("", "0", "-1"):
-                    marks.append(
-                        (samples[first], symbol, False, "", samples[last] - samples[first] + (last > first))
-                    )
+                    lasts = samples[last] - samples[first] + (last > first)
+                    marks.append((samples[first], symbol, False, "", lasts))
         return cls.of(*zip(*marks, strict=True)) if marks else None
 
 
@@ -80,6 +83,8 @@ class Channel:
     start_time: datetime | None = None
     #: Each sample's seconds after sample 0, never falling, where they are not `sample / fs`.
     times: np.ndarray | None = None
+    #: Whether it was a row of its table or array, and not a column.
+    in_row: bool = False
 
     def __post_init__(self) -> None:
         if (marks := self.annotations) is not None:
@@ -147,5 +152,18 @@ def distinct_names(names: list[str]) -> list[str]:
     return list(taken)
 
 
-def some(names: list[str], most: int = 8) -> str:
-    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+@contextmanager
+def said_once(said: set[str]) -> Iterator[None]:
+    """Of the files of a folder that are read alike, only the first says how."""
+
+    def is_news(note: logging.LogRecord) -> bool:
+        # Neither the file's name counts, nor the last digits of a rate.
+        news = (text := re.sub(r"^.*?: |[\d.]{5,} Hz", "", note.getMessage())) not in said
+        said.add(text)
+        return news
+
+    log.addFilter(is_news)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_news)

@@ -126,6 +126,15 @@ def roundest(rate: float, relative_error: float) -> float:
     return next(option for option in options if abs(option - rate) <= rate * min(relative_error, 0.01))
 
 
+def placed(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """A copy with the values at these rising positions, and invalid samples between."""
+    if len(values) == positions[-1] + 1:
+        return values.copy()
+    signal = np.full(positions[-1] + 1, np.nan)
+    signal[positions] = values
+    return signal
+
+
 def own_times(positions: np.ndarray, seconds: np.ndarray, fs: float) -> np.ndarray | None:
     """`Channel.times`, from the seconds of the samples at these positions. None if the rate tells them."""
     # Stamps are commonly rounded to a millisecond, and the first one with them.

@@ -7,14 +7,17 @@ from datetime import datetime
 import numpy as np
 
 from tsbench.datasets.recordings.options import Reading
-from tsbench.datasets.recordings.signals import Annotations, Channel, NoRecording, distinct_names, some
-from tsbench.datasets.recordings.spacing import own_times, spacing
+from tsbench.datasets.recordings.signals import Annotations, Channel, NoRecording, distinct_names
+from tsbench.datasets.recordings.spacing import own_times, placed, spacing
 from tsbench.datasets.recordings.time_column import FEW, Axis, read_axis, start_of
 from tsbench.datasets.tables.layout import ID_NAME, LABEL_NAME
 from tsbench.datasets.tables.limits import check_size
 from tsbench.datasets.tables.table import Table
-from tsbench.errors import DataError
+from tsbench.errors import DataError, some
 from tsbench.progress import log
+
+#: So many rows and columns show which way the values are smoother.
+_ENOUGH = 2000
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,8 @@ def table_channels(
     filled = ~np.isnan(table.values).all(axis=1)
     for cells in table.text.values():
         filled |= cells != ""
-    if not facts and _lies_in_rows(
-        table, int(np.count_nonzero(filled)), queries, reading.time_column is not None
-    ):
+    turned = not facts and _lies_in_rows(table, filled.sum(), queries, reading.time_column is not None)
+    if turned:
         table = _turned(table, np.flatnonzero(filled))
         filled = np.ones(len(table.lines), bool)
     rows, facts = np.flatnonzero(filled), facts or Facts("")
@@ -58,7 +60,7 @@ def table_channels(
     if axes:
         positions, stamped, seconds = spacing(table, axes[0], rows, given, not reading.fs)
     check_size(f"{table.source}, with the gaps in its time,", (int(positions[-1]) + 1) * len(signals))
-    values = [_placed(table.column(j), rows, positions) for j in signals]
+    values = [placed(table.column(j)[rows if len(rows) < len(filled) else ...], positions) for j in signals]
     fs, start = given or stamped, facts.start or start_of(axes)
     overruled = reading.overrules(table.source, facts.rate or stamped, 0.01)  # as far as a rate is rounded
     times = own_times(positions, seconds, fs) if fs and seconds is not None and not overruled else None
@@ -73,15 +75,7 @@ def table_channels(
     said.append(f"left out {some([table.name(j) or f'column {j}' for j in unused])}" * bool(unused))
     log.info("%s: %s.", table.source, "; ".join(str(part) for part in said if part))
     named = zip(distinct_names([table.name(j) for j in signals]), values, strict=True)
-    return [Channel(record, name, fs, signal, None, marked, start, times) for name, signal in named]
-
-
-def _placed(column: np.ndarray, rows: np.ndarray, positions: np.ndarray) -> np.ndarray:
-    if len(column) == len(rows) == positions[-1] + 1:
-        return column.copy()
-    signal = np.full(positions[-1] + 1, np.nan)
-    signal[positions] = column[rows]
-    return signal
+    return [Channel(record, name, fs, signal, None, marked, start, times, turned) for name, signal in named]
 
 
 def _roles(table: Table, reading: Reading, facts: Facts, queries: bool) -> tuple[list, list[Axis], list]:
@@ -125,6 +119,7 @@ def _is_ramp(table: Table, j: int, refuse: bool) -> bool:
         return False
     drift = np.abs(ticks - np.linspace(ticks[0], ticks[-1], len(ticks))).max()
     # Rounding moves a time no farther than it varies the steps. 3% of the span rules out a curve or a stair.
+    # Under 8 rows, a signal passes that by chance. Where rows are lost, nine steps in ten still agree.
     straight = drift <= min(np.ptp(steps), 0.03 * span) * (len(ticks) >= 8) + 1e-6 * span
     if straight or np.mean(np.abs(steps - np.median(steps)) < 0.01 * np.median(steps)) >= 0.9:
         return True
@@ -164,8 +159,8 @@ def _lies_in_rows(table: Table, height: int, queries: bool, time_stated: bool) -
     if height <= FEW or any((axis := read_axis(table, j)) and axis.is_time for j in (0, numeric[-1])):
         return height <= FEW
     # Time runs along the longer side, and the values are smoother along it. A query may be shorter than
-    # the queries are many, so there the two must agree; for recordings they must not plainly disagree.
-    ratio, margin = roughness(table.values[:2000, numeric[1:2000]]), 1 if queries else 2
+    # the queries are many, so there the two must agree; for recordings they must not disagree twofold.
+    ratio, margin = roughness(table.values[:_ENOUGH, numeric[1:]]), 1 if queries else 2
     if table.is_text(0) and (queries or ratio < 1):
         return True
     if time_stated:
@@ -181,7 +176,7 @@ def _lies_in_rows(table: Table, height: int, queries: bool, time_stated: bool) -
 
 def roughness(values: np.ndarray) -> float:
     """The mean step along the rows, as a multiple of the mean step down the columns."""
-    steps = (np.abs(np.diff(values, axis=axis)) for axis in (0, 1))
+    steps = (np.abs(np.diff(values[:_ENOUGH, :_ENOUGH], axis=axis)) for axis in (0, 1))
     down, along = (np.nansum(step) / max(1, np.isfinite(step).sum()) + 1e-300 for step in steps)
     return float(along / down)
 
@@ -190,7 +185,8 @@ def _turned(table: Table, rows: np.ndarray) -> Table:
     """A column for each row, without the name, number or label that the row starts with."""
     first, *_, last = (j for j in range(table.width) if not table.is_empty(j))
     starts, later = table.values[rows, first], table.values[rows, first + 1 : first + 9]
-    # A row's number counts up, and its label is whole where most values are not. Two rows show neither.
+    # A row's number counts up, and its label is whole where most of the next values are not. Two rows show
+    # neither.
     counting = starts[0] in (0, 1) and (np.diff(starts) == 1).all()
     labels = np.ptp(starts) > 0 and (starts % 1 == 0).all() and np.mean(later % 1 > 0) > 0.8
     headed = table.names and not re.search(r"\d", table.names[first])

@@ -35,7 +35,7 @@ FEW = 16
 
 @dataclass(frozen=True, eq=False)
 class Axis:
-    """A column that says when each row was taken. That of a counter that wraps says nothing: all NaN."""
+    """A column that says when each row was taken. Its ticks are all NaN if it only numbers them."""
 
     column: int
     ticks: np.ndarray
@@ -75,11 +75,21 @@ def read_axis(table: Table, j: int, stated: bool = False) -> Axis | None:
         return Axis(j, table.column(j), True, unit or unix, start)
     if table.names and ID_NAME.fullmatch(name) and rising and (np.diff(known) >= 0).all():
         return Axis(j, table.column(j))
-    # A subject's number, or a counter that wraps: at 8, the soonest, it keeps its pace 7 times in 8.
+    # A subject's number, or a counter that wraps. At 8, the soonest, that keeps its pace 7 times in 8.
     pace = np.round(np.median(steps))
     counter = ID_NAME.fullmatch(name) if name else j == 0 and pace == 1 and table.width > 1 and not rising
     counter = counter or (pace == 1 and re.search(r"\b(counter|packet|sample|seq(uence)?)\b", plain))
-    return Axis(j, np.full(len(table.lines), np.nan)) if counter and np.mean(steps == pace) >= 0.85 else None
+    return (
+        Axis(j, _unwrapped(table.values[:, j], pace)) if counter and np.mean(steps == pace) >= 0.85 else None
+    )
+
+
+def _unwrapped(counts: np.ndarray, pace: float) -> np.ndarray:
+    """A counter of so many bits skips where packets were lost. Any other says nothing of the rows: NaN."""
+    turn = np.ptp(counts) + 1
+    if pace == 1 and np.log2(turn) % 1 == 0:
+        return np.cumulative_sum(np.diff(counts) % turn, include_initial=True)
+    return np.full(len(counts), np.nan)
 
 
 def first_time(table: Table, j: int) -> str | None:

@@ -4,7 +4,6 @@ import math
 import re
 import shutil
 import tempfile
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,25 +15,22 @@ import numpy as np
 
 from tsbench.datasets.recordings.exports import clock_time
 from tsbench.datasets.recordings.signals import NO_DATE, Annotations, Channel, distinct_names
-from tsbench.datasets.tables.limits import check_size
+from tsbench.datasets.tables.binary import decoding
+from tsbench.datasets.tables.limits import check_complete, check_size
 from tsbench.errors import DataError
 
 #: WFDB's symbols for beats. The others mark rhythm, noise, waves and comments.
 BEAT_SYMBOLS = tuple("NLRBAaJSVrFejnE/fQ?")
 #: The annotators that are read unless the user names others, in this order, until one has beats.
 ANNOTATORS = ("atr", "ecg", "qrs")
-#: Bytes a sample in each format that is not compressed.
-_BYTES = {
-    "8": 1,
-    "80": 1,
-    "16": 2,
-    "61": 2,
-    "160": 2,
-    "24": 3,
-    "32": 4,
-    "212": 1.5,
-    "310": 4 / 3,
-    "311": 4 / 3,
+#: The formats that are not compressed, by the bytes that a sample takes.
+_FORMATS = {
+    1: ("8", "80"),
+    4 / 3: ("310", "311"),
+    1.5: ("212",),
+    2: ("16", "61", "160"),
+    3: ("24",),
+    4: ("32",),
 }
 
 
@@ -94,23 +90,17 @@ def read_wfdb(header: Path, record: str, annotator: str | None = None) -> list[C
     if not header.stat().st_size:
         raise DataError(f"{header} is empty. Copy or download it again.")
     segments, files = header_parts(header)
-    try:
-        # wfdb warns of start times in other forms than its own, which are read below.
-        with warnings.catch_warnings(action="ignore"), _legible(header) as legible:
-            for segment in segments:
-                if not segment.is_file():
-                    raise DataError(f"{header} names the segment {segment.name}, which is missing.")
-                _check_signal_files(segment, wfdb.read_header(segment))
-            described = wfdb.read_header(legible)
-            _check_signal_files(header, described)
-            if not described.n_signals or (described.n_frames == 0 and not files):
-                return []
-            check_size(header, (described.n_frames or 0) * described.n_signals)
-            data = wfdb.read_record(legible, layout="expanded")
-    except (DataError, MemoryError, PermissionError):
-        raise
-    except Exception as error:  # wfdb and its FLAC decoder raise many kinds
-        raise DataError(f"{header} cannot be read as a WFDB record: {error}") from error
+    with decoding(header, "a WFDB record"), _legible(header) as legible:
+        for segment in segments:
+            if not segment.is_file():
+                raise DataError(f"{header} names the segment {segment.name}, which is missing.")
+            _check_signal_files(segment, wfdb.read_header(segment))
+        described = wfdb.read_header(legible)
+        _check_signal_files(header, described)
+        if not described.n_signals or (described.n_frames == 0 and not files):
+            return []
+        check_size(header, (described.n_frames or 0) * described.n_signals)
+        data = wfdb.read_record(legible, layout="expanded")
     marks = read_marks(_annotations_of(header, annotator), data.metadata.fs, every=annotator is not None)
     when = " ".join(_lines(header)[0][-1].split()[3:5])  # the Challenges' headers put the date first
     start = None if data.metadata.base_time or not re.search(r"\d{4}", when) else clock_time(when)
@@ -122,9 +112,7 @@ def _legible(header: Path) -> Iterator[Path]:
     """The header, or a copy with plain names beside links to its signals: wfdb refuses dots and folders."""
     lines = _lines(header)
     names = list(dict.fromkeys(words[0] for words in lines[1:] if words[0] != "~"))
-    plain = re.fullmatch(r"[-\w]+", lines[0][0]) and all(
-        re.fullmatch(r"[-\w]+(\.\w+)?", name) for name in names
-    )
+    plain = re.fullmatch(r"[-\w]+", lines[0][0]) and all(re.fullmatch(r"[-\w]+(\.\w+)?", n) for n in names)
     segments, signals = header_parts(header)
     if unknown := bool(signals) and lines[0][-1].split()[2:3] == ["0"]:  # a length of 0 stands for any length
         lines[0][-1] = " ".join(lines[0][-1].split()[:2])
@@ -179,12 +167,8 @@ def _check_signal_files(header: Path, described: Any) -> None:
         if not path.is_file():
             raise DataError(f"{header} names the signal file {path.name}, which is missing.")
         samples = (described.n_frames or 0) * sum(signal.samples_per_frame or 1 for signal in group)
-        needed = (group[0].byte_offset or 0) + math.ceil(samples * _BYTES.get(group[0].format, 0) - 1e-3)
-        if (size := path.stat().st_size) < needed:
-            raise DataError(
-                f"{path} is truncated: it has {size:,} bytes of the {needed:,} that {header.name} describes, "
-                f"so {needed - size:,} are missing. Copy or download it again."
-            )
+        width = next((width for width, formats in _FORMATS.items() if group[0].format in formats), 0)
+        check_complete(path, (group[0].byte_offset or 0) + math.ceil(samples * width - 1e-3), header.name)
 
 
 def read_marks(files: list[Path], frame_rate: float, every: bool = True) -> list[Mark]:
@@ -198,12 +182,9 @@ def read_marks(files: list[Path], frame_rate: float, every: bool = True) -> list
         content, remedy = path.read_bytes(), "Copy it again, or pass --annotator none."
         if len(content) % 2 or content[-2:].strip(b"\0"):
             raise DataError(f"{path} is truncated: it lacks the mark that ends annotations. {remedy}")
-        try:
-            with tempfile.TemporaryDirectory() as folder:  # away from the header, which wfdb would read again
-                Path(folder, "record.atr").write_bytes(content)
-                found = wfdb.read_annotations(Path(folder, "record"), annotator="atr")
-        except (ValueError, IndexError, KeyError) as error:
-            raise DataError(f"{path} cannot be read as WFDB annotations ({error}). {remedy}") from error
+        with decoding(path, "WFDB annotations", remedy=remedy), tempfile.TemporaryDirectory() as folder:
+            Path(folder, "record.atr").write_bytes(content)  # away from the header, which wfdb would read
+            found = wfdb.read_annotations(Path(folder, "record"), annotator="atr")
         seconds = (found.sample / (found.fs or frame_rate)).tolist()
         for when, symbol, text in zip(seconds, found.symbol, found.aux_note, strict=True):
             symbol = symbol if isinstance(symbol, str) else "unknown"
@@ -218,7 +199,6 @@ def at_rate(marks: list[Mark], fs: float, times: np.ndarray | None = None) -> An
     seconds, symbols, is_beat, notes, durations = map(np.array, zip(*marks, strict=True))
     samples = seconds * fs
     if times is not None:
-        samples = (
-            np.interp(seconds, times, np.arange(len(times))) + (seconds - seconds.clip(0, times[-1])) * fs
-        )
+        beyond = seconds - seconds.clip(0, times[-1])
+        samples = np.interp(seconds, times, np.arange(len(times))) + beyond * fs
     return Annotations.of(samples, symbols, is_beat, notes, durations * fs)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from tsbench.datasets.tables.limits import check_size
+from tsbench.datasets.tables.limits import HEAD, check_size
 from tsbench.errors import DataError, TsbenchError, unknown_name
 
 ARRAY_FORMATS = (".npy", ".npz", ".mat")
@@ -23,16 +23,22 @@ class MissingExtra(TsbenchError, ImportError):
 
 
 @contextmanager
-def decoding(file: object, kind: str, extra: str = "") -> Iterator[None]:
-    """Turn a library's failure, whatever its type, into an error that names the file."""
+def decoding(
+    file: object, kind: str, extra: str = "", remedy: str = "Copy or save it again."
+) -> Iterator[None]:
+    """Turn a library's failure, whatever its type, into an error that names the file.
+
+    Its warnings are dropped. They are about parts of the file that we do not use, or read ourselves.
+    """
     try:
-        yield
+        with warnings.catch_warnings(action="ignore"):
+            yield
     except (TsbenchError, MemoryError, PermissionError):
         raise
     except Exception as error:
         if extra and isinstance(error, ImportError):
             raise MissingExtra(f"Reading {file} needs an extra: pip install 'tsbench[{extra}]'") from error
-        raise DataError(f"{file} is not a whole {kind} ({error}). Copy or save it again.") from error
+        raise DataError(f"{file} cannot be read as {kind} ({error}). {remedy}") from error
 
 
 def read_arrays(file: Any) -> dict[str, np.ndarray]:
@@ -41,7 +47,7 @@ def read_arrays(file: Any) -> dict[str, np.ndarray]:
     A .npy file's one array is named "". A MATLAB vector has one dimension, and a cell array holds objects.
     """
     kind = PurePath(file.name).suffix.lower()
-    with decoding(file, f"{kind} file of numbers", "matlab"), file.open("rb") as stream:
+    with decoding(file, f"a {kind} file of numbers", "matlab"), file.open("rb") as stream:
         if kind == ".mat":
             return dict(_flattened(_matlab_variables(file, stream)))
         loaded = np.load(stream, allow_pickle=False)
@@ -59,8 +65,7 @@ def _matlab_variables(file: object, stream: Any) -> Mapping[str, Any]:
         with h5py.File(stream) as root:
             return _from_hdf5(file, root, root)
     check_size(file, sum(int(np.prod(shape, dtype=float)) for _, shape, _ in matlab.whosmat(stream)))
-    with warnings.catch_warnings(action="ignore"):  # about objects, which are of no use here
-        return matlab.loadmat(stream, simplify_cells=True)
+    return matlab.loadmat(stream, simplify_cells=True)
 
 
 def _from_hdf5(file: object, root: Any, node: Any) -> Any:
@@ -87,7 +92,7 @@ def _flattened(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple
 
 def read_parquet(file: Any) -> Any:
     """The DataFrame in a Parquet file."""
-    with decoding(file, "Parquet file", "parquet"), file.open("rb") as stream:
+    with decoding(file, "a Parquet file", "parquet"), file.open("rb") as stream:
         from pyarrow import parquet
 
         stored = parquet.ParquetFile(stream)
@@ -97,7 +102,7 @@ def read_parquet(file: Any) -> Any:
 
 def sheet_text(file: Any, name: str | None) -> str:
     """A sheet as tab-separated text, a line for each row, so that it is laid out as any other table is."""
-    with decoding(file, "workbook", "excel"), file.open("rb") as stream:
+    with decoding(file, "a workbook", "excel"), file.open("rb") as stream:
         from python_calamine import CalamineWorkbook
 
         book = CalamineWorkbook.from_filelike(stream)
@@ -106,12 +111,7 @@ def sheet_text(file: Any, name: str | None) -> str:
         wanted = book.sheet_names if name is None else [name]
         sheets = [book.get_sheet_by_name(one, load_merged_cells=False) for one in wanted]
         tables = {sheet.name: _rows(sheet) for sheet in sheets if sheet.height}
-    # A sheet of remarks may hold a number or two, but not on three rows.
-    filled = [
-        title
-        for title, rows in tables.items()
-        if sum(any(type(c) in (int, float) for c in row) for row in rows[:400]) >= 3
-    ]
+    filled = [title for title, rows in tables.items() if _holds_numbers(rows)]
     if len(filled := filled or list(tables)) > 1:
         raise DataError(f"{file} has the sheets {', '.join(filled)}. Choose one with --variable.")
     text = io.StringIO()
@@ -123,6 +123,11 @@ def sheet_text(file: Any, name: str | None) -> str:
 def _rows(sheet: Any) -> list[list[Any]]:
     """From the first row, so that lines count as rows do, and from the first column that is in use."""
     return [row[sheet.start[1] :] for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)]
+
+
+def _holds_numbers(rows: list[list[Any]]) -> bool:
+    """A sheet of remarks may hold a number or two, but not on three rows."""
+    return sum(any(type(cell) in (int, float) for cell in row) for row in rows[:HEAD]) >= 3
 
 
 def _cell_text(cell: Any) -> str:

@@ -13,6 +13,7 @@ from operator import not_
 
 from tsbench.datasets.tables.options import TableOptions
 from tsbench.errors import DataError
+from tsbench.progress import log
 
 LABEL_NAME = re.compile(r"(class|target|category)?[ _.]?(labels?|class(es|val)?|target|category)", re.I)
 ID_NAME = re.compile(
@@ -37,6 +38,11 @@ _WHEN = re.compile(r"\d:\d\d|\d[-/.]\d+[-/.]\d|\d{4}-\d\d")
 _THOUSANDS = re.compile(r"[+\-−]?[1-9]\d{0,2}[,.]\d{3}")
 _DIGITS_COMMA_DIGITS = re.compile(r"([+-]?\d+)(?:,(\d+)([eE][+-]?\d+)?)?")
 _SWAP_MARKS = str.maketrans(",.", ".,")
+
+#: So many values rise or fall throughout by chance once in 20,000 times.
+_RUN = 8
+#: A dozen cells of a line tell as much as a million, and fit in so many characters.
+_GLANCE = 300
 
 Line = tuple[int, str]
 
@@ -93,8 +99,8 @@ def detect_layout(
     filled = [(number, text) for number, text in lines if not is_ignored(text) and not is_bare(text)]
     if not (numeric := [text for _, text in filled if re.search(r"(?<!\w)\d", text)]):
         raise DataError(f"{source} holds no numbers. Check that it was saved whole, and is the right file.")
-    # The later half is the likeliest to be data. Seven lines of it outvote a few damaged ones.
-    later = numeric[len(numeric) // 2 :] if len(numeric) > 4 else numeric[-2:]
+    # The later half, and two lines at least, are the likeliest to be data. Seven outvote a few damaged ones.
+    later = numeric[min(len(numeric) // 2, max(0, len(numeric) - 2)) :]
     probes = later[:: -(-len(later) // 7)]
     stated, decimal = (options.separator, options.decimal) if options else (None, None)
     layout = Layout(stated.strip(" ") or None if stated else _separator(probes), decimal == ",")
@@ -119,7 +125,7 @@ def _trimmed(cells: list[str]) -> list[str]:
 
 def _separator(probes: list[str]) -> str | None:
     """The separator that splits most lines, and leaves the largest share of cells as numbers."""
-    probes = [text[:300] for text in probes]  # a dozen cells tell as much as a million
+    probes = [text[:_GLANCE] for text in probes]
 
     def score(separator: str | None) -> tuple[bool, float]:
         rows = list(map(Layout(separator).split, probes))
@@ -133,7 +139,7 @@ def _separator(probes: list[str]) -> str | None:
 
     text = "".join(probes)
     for separator in "\t;|":  # these seldom occur by chance, but commas and spaces do
-        mixed = re.search(rf"[,;]{re.escape(separator)}\S|\d +-?\d+\.\d+ +-?\d", text[:300])
+        mixed = re.search(rf"[,;]{re.escape(separator)}\S|\d +-?\d+\.\d+ +-?\d", text[:_GLANCE])
         if separator in text and not mixed and score(separator)[0]:
             return separator
     best = max((separator for separator in (",", ";", None) if (separator or "") in text), key=score)
@@ -166,7 +172,7 @@ def _is_one_column(source: str, filled: list[Line], later: list[str]) -> bool:
 def _has_decimal_commas(source: str, layout: Layout, filled: list[Line], later: list[str]) -> bool:
     def cells(mark: str, pattern: str | re.Pattern[str]) -> list[tuple[int, str]]:
         marked = [(number, text) for number, text in filled if mark in text][-50:]  # enough, and quick
-        every = ((number, cell.strip()) for number, text in marked for cell in layout.split(text)[:200])
+        every = ((number, cell.strip()) for number, text in marked for cell in layout.split(text)[:_GLANCE])
         return [(number, cell) for number, cell in every if re.fullmatch(pattern, cell)]
 
     # Semicolons come from places where the comma marks decimals, and 1.011 beside 995 is a thousand.
@@ -187,7 +193,7 @@ class _Body:
 
     def __init__(self, layout: Layout, probes: list[str], later: list[str]) -> None:
         self.layout = layout
-        self.starts = Counter(cell.strip() for text in later for cell in layout.split(text[:80])[:1])
+        self.starts = Counter(cell.strip() for text in later for cell in layout.split(text[:_GLANCE])[:1])
         rows = [_trimmed(layout.split(text)) for text in probes]
         words = [[j for j, cell in enumerate(row) if layout.number(cell) is None] for row in rows]
         # A very short file's header is among the rows: it has more words than the last, in over a quarter.
@@ -237,8 +243,11 @@ def _first_data_line(source: str, body: _Body, filled: list[Line]) -> int:
             first = None
         elif i and _RULE.fullmatch(text) and not any(_RULE.fullmatch(t) for _, t in filled[i + 1 : i + 2]):
             continue  # a rule under the names, or dashes for units
-        elif first or not _is_numbered_header(source, number, cells, body, filled[i + 1 : i + 9]):
+        elif first or not _is_numbered_header(source, number, cells, body, filled[i + 1 : i + 1 + _RUN]):
+            if not first and body.width == 1 and len(cells) == 1 and cells[0].isdecimal():
+                _check_lone_number(source, number, int(cells[0]), body.layout, filled[i + 1 :])
             first = first or number
+            # A shorter row with a word may yet prove a setting above the header.
             if len(cells) > 2 or len(cells) >= body.width or not re.search(r"[^\W\d]", text):
                 break
     if first is None:
@@ -246,16 +255,24 @@ def _first_data_line(source: str, body: _Body, filled: list[Line]) -> int:
     return first
 
 
+def _check_lone_number(source: str, line: int, whole: int, layout: Layout, below: list[Line]) -> None:
+    """A whole number above one column is a sample, but one far from the rest may be a name or a rate."""
+    numbers = (layout.number(text) for _, text in below)
+    values = [value for value in numbers if value is not None and not math.isnan(value)]
+    place, remedy = f"{source}, line {line}: this {whole}", f"If it is no sample, pass --skip-rows {line}"
+    if whole == 0 and len(starts := values[:_RUN]) >= _RUN / 2 and any(start % 1 for start in starts):
+        # A signal that starts from 0 moves on at the same pace, and not three times as fast at first.
+        if abs(starts[0]) > 3 * max(abs(b - a) for a, b in pairwise(starts)):
+            raise DataError(f"{place} may be a sample, or pandas' header. {remedy}; if it is one, write 0.0.")
+    elif len(values) >= 50 and not 2 * min(values) - max(values) <= whole <= 2 * max(values) - min(values):
+        # Fifty values show a signal's range, and a sample is seldom as far again outside it.
+        log.warning("%s is read as a sample, but lies far from the rest, as a rate would. %s.", place, remedy)
+
+
 def _is_numbered_header(source: str, line: int, cells: list[str], body: _Body, below: list[Line]) -> bool:
     """Whether a line of numbers names the columns, as pandas' `0,1,2` or `label,400.5,401` does."""
     number, rows = body.layout.number, [_trimmed(body.layout.split(text)) for _, text in below]
     starts = [number(row[0]) or 0.0 for row in rows if row]
-    remedy = "If it is a header, pass --skip-rows or use names; if it is data, write its 0 as 0.0."
-    if cells == ["0"] and body.width == 1 and len(starts) > 3 and any(start % 1 for start in starts):
-        # A signal that starts from 0 moves on at the same pace, and not three times as fast at first.
-        if abs(starts[0]) > 3 * max(abs(b - a) for a, b in pairwise(starts)):
-            raise DataError(f"{source}, line {line}: this 0 may be a sample, or pandas' header. {remedy}")
-        return False
     words = {j: cell for j, cell in enumerate(cells) if not cell or number(cell) is None}
     rest = [cell for j, cell in enumerate(cells) if j not in words]
     values = [number(cell) or 0 for cell in rest]
@@ -277,21 +294,24 @@ def _is_numbered_header(source: str, line: int, cells: list[str], body: _Body, b
         )
     if not counting or body.is_heading(rows[0]):
         return False
-    if len(rest) >= 16:  # no signal counts so far by chance
+    if len(rest) >= 2 * _RUN:  # no signal counts so far by chance
         return True
     if not words and first == "0" and len(starts) > 1 and 0 < 1.6 * starts[0] < starts[1] < 2.5 * starts[0]:
-        return False  # the first column goes 0, one step, about two steps: a time starts on this line
+        return False  # the first column goes 0, one step, about two steps: a rounded time starts on this line
     decimals = [not re.fullmatch(r"[+-]?\d*", cell) for row in rows for cell in row if number(cell)]
     if 2 * sum(decimals) >= len(decimals) > 0 and (first == "0" or len(rest) >= 6):
-        return True  # whole numbers above fractions. A short 1,2,3 is as likely a typed row
+        return True  # whole numbers above fractions. Up to five of 1,2,3 are as likely a typed row
     if first == "0" and not words:
-        raise DataError(f"{source}, line {line}: {', '.join(cells)} may be column numbers or data. {remedy}")
+        raise DataError(
+            f"{source}, line {line}: {', '.join(cells)} may be column numbers or data. "
+            "If it is a header, pass --skip-rows or use names; if it is data, write its 0 as 0.0."
+        )
     return False
 
 
 def _runs(values: list[float]) -> bool:
-    """Whether values only rise or only fall. Eight do so by chance once in 20,000 times."""
-    return len(values) >= 8 and any(all(s * a < s * b for a, b in pairwise(values)) for s in (1, -1))
+    """Whether values only rise or only fall."""
+    return len(values) >= _RUN and any(all(s * a < s * b for a, b in pairwise(values)) for s in (1, -1))
 
 
 def _header(source: str, body: _Body, above: list[Line], start: int) -> tuple[tuple[str, ...], ...]:
@@ -304,7 +324,7 @@ def _header(source: str, body: _Body, above: list[Line], start: int) -> tuple[tu
         if layout.separator is None and len(cells) > width:
             cells = re.split(r"\s{2,}|\t", text.strip())
         if len(layout.split(text)) >= width > len(cells) >= width / 2:
-            cells += [""] * (width - len(cells))
+            cells += [""] * (width - len(cells))  # a title that a spreadsheet has padded fills under half
         elif len(cells) == width - 1 and body.has_row_names:
             cells = ["", *cells]  # R leaves the column of row names out of the header
         fits = len(cells) == width or (len(cells) > width and layout.separator is not None)

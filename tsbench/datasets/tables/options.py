@@ -1,9 +1,10 @@
 """What a user may state about a table. Whatever is stated wins over what the file seems to say."""
 
-from dataclasses import dataclass
-from numbers import Integral
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Self
 
-from tsbench.errors import UsageError
+from tsbench.errors import UsageError, check_whole, unknown_name
 
 _MARKS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|", "point": "."}
 
@@ -27,6 +28,12 @@ class TableOptions:
             raise UsageError(f"A separator is one character, or tab or space, not {self.separator!r}.")
         if decimal not in (None, ".", ","):
             raise UsageError(f"The decimal mark is point or comma, not {self.decimal!r}.")
-        if not isinstance(self.skip_rows, Integral) or self.skip_rows < 0:
-            raise UsageError(f"skip_rows is a whole number from 0 up, not {self.skip_rows!r}.")
+        check_whole("skip_rows", self.skip_rows, 0)
         vars(self).update(separator=separator, decimal=decimal, skip_rows=int(self.skip_rows))
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Self:
+        known = [field.name for field in fields(cls)]
+        for name in given.keys() - known:
+            raise unknown_name("option", name, known)
+        return cls(**given)

@@ -18,7 +18,7 @@ import numpy as np
 
 from tsbench.datasets.tables.binary import PARQUET_FORMATS, WORKBOOK_FORMATS, read_parquet, sheet_text
 from tsbench.datasets.tables.layout import Layout, Line, detect_layout, is_bare, is_ignored
-from tsbench.datasets.tables.limits import MAX_LINE_CHARACTERS, check_size
+from tsbench.datasets.tables.limits import HEAD, MAX_LINE_CHARACTERS, check_size
 from tsbench.datasets.tables.options import TableOptions
 from tsbench.errors import DataError
 from tsbench.progress import progress
@@ -30,8 +30,6 @@ Block = tuple[int, list[str]]
 
 WORDS = np.dtypes.StringDType()
 _BLOCK_CHARACTERS = 2**20
-#: How many lines the layout is judged from. Half must be data, which leaves 200 for titles and settings.
-HEAD = 400
 #: A number with thousands marks, brackets, a currency or a unit.
 _DAMAGED = re.compile(
     r"[(+\-−$€£]*(\d{1,3}([,. \xa0\u202f']\d{3})+|\d+)([.,]\d+)?[)\-%€]?|[+-]?\d+[.,]\d+ ?[^\W\d]{1,4}"
@@ -87,7 +85,7 @@ class Table:
             return False
         words = self.text[column] != ""
         numbers = np.count_nonzero(~np.isnan(self.values[:, column]))
-        first = self.text[column][np.flatnonzero(words)[:100]].tolist()
+        first = self.text[column][np.flatnonzero(words)[:100]].tolist()  # damage of this kind is on every row
         return bool(words.sum() > numbers) and not any(map(_DAMAGED.fullmatch, first))
 
     def cells(self, column: int) -> np.ndarray:
@@ -273,7 +271,7 @@ def _parse_regular(first: int, lines: list[str], layout: Layout) -> Table | None
     widths = np.full(len(lines), loaded[0].shape[1] if loaded else 0, np.int32)
     if loaded is None and separator and not any(layout.quote in line or is_ignored(line) for line in lines):
         widths[:] = counts = [line.count(separator) + 1 for line in lines]
-        if (width := max(counts)) > 4 * widths.mean():  # padding would cost more than the general way
+        if (width := max(counts)) > 4 * widths.mean():  # the general way is about 4 times as slow
             return None
         padded = (line + separator * (width - count) for line, count in zip(lines, counts, strict=True))
         block = "\n".join(["", *padded, ""])
