@@ -10,6 +10,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.core.compiler import Compiler
 
 from tsbench.compiled.kernel import kernel
 from tsbench.distances.plugins.calls import ByName
@@ -70,7 +71,9 @@ def _compile(plugin: Plugin, caller: Any, kinds: tuple, state: Snapshot) -> Any:
             copy.__module__ = original.__module__
             # A jitted parameter is compiled in too, and its type gives only its address.
             lasting = not state.doubt and "Dispatcher" not in str(kinds)
-            return kernel(copy, variant=state.digest) if lasting else numba.njit(nogil=True)(copy)
+            if not lasting:
+                return numba.njit(nogil=True)(copy)
+            return kernel(copy, variant=state.digest, pipeline_class=Compiler)  # users may write any numba
         if not hasattr(original, "targetoptions"):
             if catches(copy):
                 raise TypeError("its arithmetic would not raise the errors that the `try` is there for.")
