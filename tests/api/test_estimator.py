@@ -90,3 +90,26 @@ def test_groups_are_left_out_as_classify_leaves_them(tmp_path):
 def test_a_list_without_tuning_is_refused():
     with pytest.raises(tsbench.UsageError, match="tune=True"):
         NearestNeighborClassifier("dtw", window=[1, 2]).fit(bumps().train, bumps().train_labels)
+
+
+@pytest.mark.parametrize("names", [[f"t{j}" for j in range(8)], range(8), list("abcdefgh")])
+def test_a_dataframes_subjects_are_no_values(names):
+    who = np.arange(40) // 4
+    values = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 8)), columns=names)
+    frame, labels = values.assign(subject=100 * who), who % 2
+    expected = NearestNeighborClassifier().fit(values[::2], labels[::2]).kneighbors(values[1::2])
+    fitted = pickle.loads(pickle.dumps(NearestNeighborClassifier().fit(frame[::2], labels[::2])))
+    for X in (frame, frame.iloc[:, ::-1], frame.assign(subject="new"), frame.set_index("subject"), values):
+        np.testing.assert_array_equal(fitted.kneighbors(X[1::2]), expected)
+    with pytest.raises(ValueError, match="feature"):
+        fitted.predict(frame.iloc[:, 1:])
+
+
+def test_a_dataframe_has_the_channels_and_groups_that_classify_finds():
+    series, labels, groups = subjects(1)
+    model = tsbench.EnsembleClassifier(landmarks=8)
+    expected = model.fit(np.stack([series, series**2], 1), labels, groups).weights_
+    parts = [pd.DataFrame(series).add_prefix("x"), pd.DataFrame(series**2).add_prefix("y")]
+    frame = pd.concat(parts, axis=1).assign(patient=groups)
+    pd.testing.assert_frame_equal(model.fit(frame, labels).weights_, expected)
+    assert not model.fit(frame, labels, groups="none").weights_.equals(expected)

@@ -41,6 +41,13 @@ def test_info(cli, tmp_path):
     assert info("a.csv", "--fs", 2).items() >= {"channel": "a", "seconds": 4}.items()
 
 
+def test_info_on_a_table_that_is_no_recording_names_the_option_for_labelled_series(cli, tmp_path):
+    rows = (f"{row // 30},{row % 30 / 10},{row % 7}.5,{row // 30 % 2}\n" for row in range(120))
+    (tmp_path / "a.csv").write_text("id,time,x,label\n" + "".join(rows))
+    assert "give --labelled" in cli("data", "info", "a.csv").stderr
+    assert cli("data", "info", "a.csv", "--labelled").exit_code == 0
+
+
 @pytest.mark.parametrize(
     ("args", "code", "message"),
     [

@@ -22,11 +22,12 @@ from tsbench.datasets.archive.locations import (
     locate_dataset,
 )
 from tsbench.datasets.labelled.dataset import Dataset
-from tsbench.datasets.labelled.files import holds_dataset
+from tsbench.datasets.labelled.files import FORMATS, holds_dataset
 from tsbench.datasets.labelled.lookup import load_dataset
 from tsbench.datasets.recordings.lookup import GENERATED, NAMES, SAMPLE, load_signals
-from tsbench.datasets.recordings.signals import NO_DATE
-from tsbench.errors import unknown_name
+from tsbench.datasets.recordings.signals import NO_DATE, Signals
+from tsbench.datasets.tables.table import suffix
+from tsbench.errors import DataError, unknown_name
 from tsbench.storage.places import bundled
 
 _SIZES = ("n_train", "n_test", "classes", "length", "channels")
@@ -114,7 +115,15 @@ def data_info(
         row = _describe(load_dataset(name, data_dir=data_dir, offline=offline, **reading))
         return pd.DataFrame([row | ({"donor": entry.donor} if entry and entry.donor else {})])
     reading = {option: value for option, value in reading.items() if option not in _COLUMNS}
-    signals = load_signals(name, data_dir=data_dir, offline=offline, **reading)
+    try:
+        return _describe_channels(load_signals(name, data_dir=data_dir, offline=offline, **reading))
+    except DataError as error:
+        if labelled is None and path.exists() and suffix(path) in FORMATS:
+            raise type(error)(f"{error} If it holds labelled series, give --labelled.") from None
+        raise
+
+
+def _describe_channels(signals: Signals) -> pd.DataFrame:
     rows = [
         {
             "record": channel.record,

@@ -13,8 +13,10 @@ from tsbench.classification.expansion import expand_methods
 from tsbench.classification.methods import DistanceName, Method
 from tsbench.classification.tuning.choice import choose, tunings_of
 from tsbench.classification.voting import vote
-from tsbench.datasets.labelled.cases import pack
-from tsbench.datasets.labelled.memory import as_names
+from tsbench.datasets.labelled.formats.arrays import as_names
+from tsbench.datasets.labelled.formats.frames import is_frame
+from tsbench.datasets.labelled.memory import ValueColumns
+from tsbench.datasets.labelled.packing import pack
 from tsbench.distances.measure import Measure
 from tsbench.distances.registry import resolve
 from tsbench.distances.series import Series
@@ -38,7 +40,12 @@ class _SeriesClassifier(ClassifierMixin, BaseEstimator):
 
     def _training(self, X: Any, y: Any, groups: Any, method: Method) -> tuple[Series, np.ndarray, Any]:
         """The series, with their classes and any groups numbered from 0."""
-        y = validate_data(self, y=y)
+        y, self._columns = validate_data(self, y=y), None
+        if is_frame(X) and _is_table(X):
+            check_consistent_length(X, y)
+            # Only what leaves series out needs their groups, and so may have to ask which they are.
+            needed = groups is not None or method.tune or method.is_ensemble
+            self._columns, groups = ValueColumns.of(X, y, groups if needed else False)
         series = self._prepared(X, fitting=True)
         self._ragged = not series.uniform
         check_consistent_length(series.lengths, y)
@@ -53,6 +60,8 @@ class _SeriesClassifier(ClassifierMixin, BaseEstimator):
         """A table of numbers gets scikit-learn's checks, and then every shape gets tsbench's."""
         if fitting and hasattr(self, "n_features_in_"):
             delattr(self, "n_features_in_")
+        if self._columns and is_frame(X):
+            X = self._columns.taken_from(X)
         if _is_table(X):
             table = check_array(X, dtype=np.float64, ensure_all_finite="allow-nan", estimator=self)
             # Where lengths vary or come in a list, another width is no sign of a lost column.
@@ -71,7 +80,8 @@ class _SeriesClassifier(ClassifierMixin, BaseEstimator):
 class NearestNeighborClassifier(_SeriesClassifier):
     """The classifier that `tsbench classify` evaluates.
 
-    X is shaped (cases, time) or (cases, channels, time), or is a list of series of any lengths.
+    X is shaped (cases, time) or (cases, channels, time), or is a list of series of any lengths. A DataFrame
+    has a series in each row. Its identifiers, such as `subject`, are no values, and make the groups.
 
     `distance` is a name, "auto", "file.py:function" or a function. Its parameters are `window`, `alpha`,
     `bits`, `base`, `multivariate` and whatever `params` holds. With `tune`, `fit` chooses the others by
@@ -165,7 +175,8 @@ class NearestNeighborClassifier(_SeriesClassifier):
 class EnsembleClassifier(_SeriesClassifier):
     """The classifier that `tsbench classify --dist ensemble` evaluates.
 
-    X is shaped (cases, time) or (cases, channels, time), or is a list of series of any lengths.
+    X is shaped (cases, time) or (cases, channels, time), or is a list of series of any lengths. A DataFrame
+    has a series in each row. Its identifiers, such as `subject`, are no values, and make the groups.
 
     `add` puts a distance of your own in the bank: a name, "file.py:function", a function, a pair of one of
     these and its parameters, or a list of any of them. No series is compared with more than `landmarks`

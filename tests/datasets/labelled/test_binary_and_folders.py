@@ -26,6 +26,7 @@ VARIABLES = {
     "subjects": ({"X": ONE, "y": Y, "subjectID": SUBJECTS}, Dataset(ONE, Y, groups=SUBJECTS)),
     "splits": (dict(zip(["X_train", "y_train", "XTest", "YTest"], GIVEN, strict=True)), Dataset(*GIVEN)),
     "matrices of splits": ({"train": np.c_[Y, ONE][::2], "test": np.c_[Y, ONE][1::2]}, Dataset(*GIVEN)),
+    "flags": ({"X": ONE, "y": Y, "is_test": np.arange(12) % 2}, Dataset(*GIVEN)),
     "marks": ({"X": ONE, "y": Y, "split": np.array(["train", "test"] * 6)}, Dataset(*GIVEN)),
 }
 
@@ -50,10 +51,15 @@ def test_variables_that_must_be_chosen(tmp_path):
     np.savez(path, raw=ONE, clean=ONE / 2, kind=Y, cage=SUBJECTS)
     with pytest.raises(DataError, match=r"raw or clean\. Choose with --variable"):
         load_dataset(path)
-    with pytest.raises(DataError, match=r"kind or cage\. Choose with --label-column"):
+    with pytest.raises(DataError, match=r"'kind' or column 'cage'\. Name it with --label-column"):
         load_dataset(path, variable="raw")
     data = load_dataset(path, variable="raw", label_column="kind", group_column="cage")
     assert data.checksum == Dataset(ONE, Y, groups=SUBJECTS).checksum
+
+
+def test_a_position_names_a_column_of_the_matrix(tmp_path):
+    np.savez(tmp_path / "a.npz", data=np.c_[Y, ONE], sex=np.arange(12) % 2)
+    assert load_dataset(tmp_path / "a.npz", label_column=0).checksum == Dataset(ONE, Y).checksum
 
 
 def test_npy_files(tmp_path):

@@ -14,7 +14,8 @@ from typing import Any
 from tsbench.datasets.archive.catalogue import Database, Entry
 from tsbench.datasets.archive.fetch import MAX_BYTES, fetch
 from tsbench.datasets.archive.locations import MissingData, download_folder
-from tsbench.datasets.labelled.files import open_zip, read_dataset, split_pairs
+from tsbench.datasets.labelled.files import open_zip, split_pairs
+from tsbench.datasets.labelled.readers import read_dataset
 from tsbench.datasets.tables.table import File
 from tsbench.errors import DataError
 from tsbench.progress import log, progress

@@ -1,12 +1,13 @@
-"""Labelled series as one source holds them, before they are split."""
+"""Labelled series as their source holds them, before they are split."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-#: Series are padded to the longest, unless that takes both more values than this and this many times theirs.
-PADDED_VALUES, PADDED_RATIO = 2**22, 8
+from tsbench.datasets.labelled.groups import same_groups
+from tsbench.datasets.labelled.packing import channels_of, pack, unpack
+from tsbench.errors import DataError, some
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,12 +17,12 @@ class Cases:
     source: str
     series: np.ndarray
     labels: np.ndarray
-    #: Where each series is in its source, counting from 0.
+    #: Where each series is in its own file or array, counting from 0.
     rows: np.ndarray
     groups: np.ndarray | None = None
     #: What the source calls each series.
     ids: np.ndarray | None = None
-    #: Which series the source marks for testing.
+    #: Which series are for testing, if the source says.
     tested: np.ndarray | None = None
     #: How many missing values were filled in.
     gaps: int = 0
@@ -37,45 +38,44 @@ class Cases:
         return replace(self, **{n: a[chosen] for n in names if (a := getattr(self, n)) is not None})
 
 
-def lengths_of(series: np.ndarray) -> np.ndarray:
-    """How many values each packed series has, padding apart."""
-    if series.dtype == object:
-        return np.array([one.shape[-1] for one in series])
-    first = series if series.ndim == 2 else series[:, 0]
-    if not np.isnan(first[:, -1]).any():
-        return np.full(len(first), first.shape[1])
-    return first.shape[1] - np.argmin(np.isnan(first[:, ::-1]), axis=1)
+def joined(parts: Sequence[Cases]) -> Cases:
+    """The whole data, or a training and a test source as one."""
+    if len(parts) == 1:
+        return parts[0]
+    train, test = parts
+    source, groups = f"{train.source} and {test.source}", None
+    if (counts := [channels_of(part.series) for part in parts])[0] != counts[1]:
+        raise DataError(f"{source} have {counts[0]} and {counts[1]} channels. Give both the same ones.")
+    if train.groups is not None or test.groups is not None:
+        groups = same_groups(_groups(train, "training") + _groups(test, "test"))
+    return Cases(
+        source,
+        _series(train, test),
+        np.r_[train.labels, test.labels],
+        np.r_[train.rows, test.rows],
+        groups,
+        ids=None if train.ids is None or test.ids is None else np.r_[train.ids, test.ids],
+        tested=np.repeat([False, True], [len(train), len(test)]),
+        gaps=train.gaps + test.gaps,
+        grouped_by=train.grouped_by or test.grouped_by,
+        channel_names=train.channel_names,
+    )
 
 
-def channels_of(series: np.ndarray) -> int:
-    return len(series[0]) if series[0].ndim == 2 else 1
+def _groups(part: Cases, side: str) -> list[str]:
+    """If only the other split has groups, each series of this one is a group of its own."""
+    return [f"{side} row {row}" for row in part.rows] if part.groups is None else part.groups.tolist()
 
 
-def unpack(series: np.ndarray) -> list[np.ndarray]:
-    return [one[..., :length] for one, length in zip(series, lengths_of(series), strict=True)]
-
-
-def wastes_room(series: Sequence[np.ndarray]) -> bool:
-    sizes = [one.size for one in series]
-    return len(sizes) * max(sizes) > max(PADDED_VALUES, PADDED_RATIO * sum(sizes))
-
-
-def pack(series: Sequence[np.ndarray]) -> np.ndarray:
-    """One array shaped (cases, time) or (cases, channels, time), in which NaN pads the shorter series.
-
-    Where padding would dwarf the data, it is an array of objects, each of which is a series as it is.
-    """
-    if wastes_room(series):
-        return np.fromiter((one.copy() for one in series), object, len(series))
-    packed = np.full((len(series), *series[0].shape[:-1], max(one.shape[-1] for one in series)), np.nan)
-    for row, one in zip(packed, series, strict=True):
-        row[..., : one.shape[-1]] = one
-    return packed
-
-
-def pack_alike(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Two sets of packed series, packed as they would be together."""
-    if first.dtype != object and first.shape[1:] == second.shape[1:]:
-        return np.ascontiguousarray(first), np.ascontiguousarray(second)
-    both = pack(unpack(first) + unpack(second))
-    return both[: len(first)], both[len(first) :]
+def _series(train: Cases, test: Cases) -> np.ndarray:
+    """With the channels in the training split's order."""
+    own, theirs, series = train.channel_names, test.channel_names, test.series
+    if own and theirs and own != theirs:
+        if sorted(own) != sorted(theirs):
+            raise DataError(
+                f"{train.source} has the channels {some(own)}, but {test.source} has {some(theirs)}."
+            )
+        series = pack([one[list(map(theirs.index, own))] for one in unpack(series)])
+    if series.dtype != object and train.series.shape[1:] == series.shape[1:]:
+        return np.concatenate([train.series, series])
+    return pack(unpack(train.series) + unpack(series))

@@ -1,17 +1,17 @@
 """Labelled series for classification."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tsbench.datasets.labelled.cases import Cases, channels_of, lengths_of, pack, pack_alike, unpack
-from tsbench.datasets.labelled.columns.names import same_groups
+from tsbench.datasets.labelled.cases import Cases
 from tsbench.datasets.labelled.dealing import TEST_SHARE, deal_classes, deal_groups
 from tsbench.datasets.labelled.memory import held_cases
-from tsbench.errors import DataError, UsageError
+from tsbench.datasets.labelled.packing import channels_of, lengths_of
+from tsbench.errors import DataError, UsageError, some
 from tsbench.progress import log
 from tsbench.storage.keys import digest
 
@@ -73,50 +73,48 @@ class Dataset:
             raise UsageError("Give Dataset(series, labels), or both splits with their labels.")
         given = [(series if train is None else train, labels if train_labels is None else train_labels)]
         given += [] if test is None else [(test, test_labels)]
-        parts = held_cases(given, groups, id_column)
-        vars(self).update(vars(Dataset.of(parts, name, "user", seed).with_warnings()))
+        vars(self).update(vars(Dataset.of(held_cases(given, groups, id_column), name, seed).with_warnings()))
 
     @classmethod
-    def of(
-        cls, parts: Sequence[Cases], name: str, edition: str, seed: int, files: Sequence[Path] = ()
-    ) -> "Dataset":
-        """The dataset of one source, or of a training and a test source."""
-        train, test = parts if len(parts) == 2 else _divide(parts[0], seed)
-        _check_agreement(train, test)
-        test = _in_order_of(train, test)
-        series = pack_alike(train.series, test.series)
-        dataset = cls.__new__(cls)._with(
-            train=series[0],
-            train_labels=train.labels,
-            test=series[1],
-            test_labels=test.labels,
-            groups=_joined_groups(train, test),
+    def of(cls, cases: Cases, name: str, seed: int, files: Sequence[Path] = ()) -> "Dataset":
+        """In the source's own split, or else a random one. Either keeps the order of the series."""
+        tested = _drawn_split(cases, seed) if cases.tested is None else cases.tested
+        if (tested[:-1] > tested[1:]).any():
+            cases = cases[np.argsort(tested, kind="stable")]
+        cut = [np.count_nonzero(~tested)]
+        train, test = np.split(np.ascontiguousarray(cases.series), cut)
+        train_labels, test_labels = np.split(cases.labels, cut)
+        if set(test_labels.tolist()).isdisjoint(train_labels.tolist()):
+            raise DataError(
+                f"{cases.source}: the splits have no class in common. Their first labels are "
+                f"'{train_labels[0]}' and '{test_labels[0]}'. Check the spelling, and --label-column."
+            )
+        kept = ("groups", "rows", "ids", "grouped_by", "channel_names", "gaps")
+        dataset = cls.__new__(cls).changed(
+            train=train,
+            train_labels=train_labels,
+            test=test,
+            test_labels=test_labels,
             name=name,
-            rows=_joined(train.rows, test.rows),
-            ids=_joined(train.ids, test.ids),
-            grouped_by=train.grouped_by or test.grouped_by,
-            channel_names=train.channel_names,
-            given_split=len(parts) == 2 or parts[0].tested is not None,
-            edition=edition,
+            given_split=cases.tested is not None,
+            edition="user",
             files=tuple(files),
-            gaps=sum(part.gaps for part in parts),
+            **{fact: getattr(cases, fact) for fact in kept},
         )
-        return dataset._with(checksum=dataset._digest())
+        return dataset.changed(checksum=dataset._digest())
 
     def with_warnings(self) -> "Dataset":
         """Say so if the split that came with the data has a group on both sides. It is kept as given."""
-        if self.groups is not None:
-            shared = np.intersect1d(self.groups[: len(self.train)], self.groups[len(self.train) :])
-            if len(shared) and len(np.unique(self.groups)) > 1:
-                more = f" and {len(shared) - 1} more" if len(shared) > 1 else ""
-                log.warning(
-                    f"Warning: {self.name}: the given split has {self.grouped_by or 'group'} {shared[0]}"
-                    f"{more} on both sides, so its error says little about new ones. --folds keeps each on "
-                    "one side."
-                )
+        if self.groups is None or len(np.unique(self.groups)) == 1:
+            return self
+        if len(shared := np.intersect1d(self.groups[: len(self.train)], self.groups[len(self.train) :])):
+            log.warning(
+                f"Warning: {self.name}: the given split has {self.grouped_by or 'group'} {some(shared, 1)} "
+                "on both sides, so its error says little about new ones. --folds keeps each on one side."
+            )
         return self
 
-    def _with(self, **changes: Any) -> "Dataset":
+    def changed(self, **changes: Any) -> "Dataset":
         changed = Dataset.__new__(Dataset)
         vars(changed).update(vars(self) | changes)
         return changed
@@ -130,33 +128,7 @@ class Dataset:
     def as_it_stands(self) -> "Dataset":
         """A program may have changed the arrays since loading. No stored or published result then holds."""
         checksum = self._digest()
-        return self if checksum == self.checksum else self._with(edition="user", checksum=checksum)
-
-    def as_users(self) -> "Dataset":
-        """The same series, with no claim to be an archive's."""
-        return self._with(edition="user")
-
-    def to_arrays(self) -> dict[str, np.ndarray]:
-        """All but the name, edition and files, as arrays that `numpy.save` takes without pickling."""
-        omitted = ("name", "edition", "files")
-        arrays = {key: np.asarray(v) for key, v in vars(self).items() if key not in omitted and v is not None}
-        if self.train.dtype == object:
-            arrays |= {side: np.concatenate(list(arrays[side]), axis=-1) for side in ("train", "test")}
-            arrays["lengths"] = self.lengths
-        return arrays
-
-    @classmethod
-    def from_arrays(
-        cls, arrays: Mapping[str, np.ndarray], name: str, edition: str, files: Sequence[Path] = ()
-    ) -> "Dataset":
-        fields = {"groups": None, "ids": None} | {key: a if a.ndim else a.item() for key, a in arrays.items()}
-        fields["channel_names"] = tuple(arrays["channel_names"].tolist())
-        if fields.pop("lengths", None) is not None:
-            lengths = np.split(arrays["lengths"], [len(arrays["train_labels"])])
-            for side, own in zip(("train", "test"), lengths, strict=True):
-                series = np.split(arrays[side], np.cumsum(own)[:-1], axis=-1)
-                fields[side] = np.fromiter(map(np.ascontiguousarray, series), object, len(own))
-        return cls.__new__(cls)._with(**fields, name=name, edition=edition, files=tuple(files))
+        return self if checksum == self.checksum else self.changed(edition="user", checksum=checksum)
 
     def __repr__(self) -> str:
         facts = [f"{len(self.train):,} training and {len(self.test):,} test series"]
@@ -197,73 +169,30 @@ class Dataset:
         return self.train.dtype != object and not any(padded)
 
 
-def _joined(first: np.ndarray | None, second: np.ndarray | None) -> np.ndarray | None:
-    return None if first is None or second is None else np.concatenate([first, second])
-
-
-def _joined_groups(train: Cases, test: Cases) -> np.ndarray | None:
-    """If only one split has groups, each series of the other is a group of its own."""
-    if train.groups is None and test.groups is None:
-        return None
-    names = [
-        name
-        for side, part in (("training", train), ("test", test))
-        for name in (
-            [f"{side} row {row}" for row in part.rows] if part.groups is None else part.groups.tolist()
-        )
-    ]
-    return np.array(list(map(same_groups(dict.fromkeys(names)).get, names)))
-
-
-def _in_order_of(train: Cases, test: Cases) -> Cases:
-    """With its channels in the order of the training split's."""
-    names = train.channel_names, test.channel_names
-    if names[0] == names[1] or not all(names):
-        return test
-    if sorted(names[0]) != sorted(names[1]):
-        own, theirs = (", ".join(some[:12]) for some in names)
-        raise DataError(f"{train.source} has the channels {own}, but {test.source} has {theirs}.")
-    order = [names[1].index(name) for name in names[0]]
-    return replace(test, series=pack([one[order] for one in unpack(test.series)]))
-
-
 def _first_members(groups: np.ndarray) -> np.ndarray:
     _, firsts, members = np.unique(groups, return_index=True, return_inverse=True)
     return firsts[members].astype(np.int64)
 
 
-def _divide(whole: Cases, seed: int) -> tuple[Cases, Cases]:
-    """The source's own split, or else a random one. Either keeps the order of the series."""
-    random, tested = np.random.default_rng(seed), whole.tested
-    if tested is None and whole.groups is not None and len(np.unique(whole.groups)) < len(whole):
-        if len(np.unique(whole.groups)) == 1:
+def _drawn_split(cases: Cases, seed: int) -> np.ndarray:
+    """Which series to test on."""
+    random, labels, groups = np.random.default_rng(seed), cases.labels, cases.groups
+    if groups is None or (count := len(np.unique(groups))) == len(cases):
+        if not (tested := deal_classes(labels, TEST_SHARE, random)).any():
             raise DataError(
-                f"{whole.source}: all series are of one group, so none can be set aside. To split the group "
-                "up, give --group-column none, or no groups."
+                f"{cases.source} has one series of each class, so none can be set aside. Check the labels."
             )
-        tested = deal_groups(whole.labels, whole.groups, TEST_SHARE, random)
-        if not np.isin(whole.labels[tested], whole.labels[~tested]).any():
-            raise DataError(
-                f"{whole.source}: each class lies within one {whole.grouped_by or 'group'}, so no "
-                "group can be tested on a class that was learned from others. Add groups, or split the "
-                "groups up with --group-column none, which shows only how well they are told apart."
-            )
-    elif tested is None:
-        tested = deal_classes(whole.labels, TEST_SHARE, random)
-        if not tested.any():
-            raise DataError(
-                f"{whole.source} has one series of each class, so none can be set aside. Check the labels."
-            )
-    return whole[~tested], whole[tested]
-
-
-def _check_agreement(train: Cases, test: Cases) -> None:
-    both = f"{train.source} and {test.source}" if train.source != test.source else f"{test.source}'s splits"
-    channels = channels_of(train.series), channels_of(test.series)
-    if channels[0] != channels[1]:
-        raise DataError(f"{both} have {channels[0]} and {channels[1]} channels. Give both the same ones.")
-    if not np.isin(test.labels, train.labels).any():
+        return tested
+    if count == 1:
         raise DataError(
-            f"{both} have no class in common: their first labels are {str(train.labels[0])!r} and "
-            f"{str(test.labels[0])!r}. Check the spelling, and --label-column."
+            f"{cases.source}: all series are of one group, so none can be set aside. To split the group up, "
+            "give --group-column none, or no groups."
         )
+    tested = deal_groups(labels, groups, TEST_SHARE, random)
+    if not np.isin(labels[tested], labels[~tested]).any():
+        raise DataError(
+            f"{cases.source}: each class lies within one {cases.grouped_by or 'group'}, so no group can be "
+            "tested on a class that was learned from others. Add groups, or split the groups up with "
+            "--group-column none, which shows only how well they are told apart."
+        )
+    return tested

@@ -1,14 +1,11 @@
-"""From a dataset's files to a `Dataset`: find its two splits, or make them."""
+"""Find the files of a dataset by their names."""
 
 import re
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from tsbench.datasets.labelled.dataset import Dataset
-from tsbench.datasets.labelled.formats.arrays import is_label_name
-from tsbench.datasets.labelled.options import Labelling
-from tsbench.datasets.labelled.readers import read_labelled
+from tsbench.datasets.labelled.columns.names import is_label_name
 from tsbench.datasets.tables.binary import ARRAY_FORMATS, PARQUET_FORMATS, WORKBOOK_FORMATS
 from tsbench.datasets.tables.table import File, stem, suffix
 from tsbench.errors import DataError
@@ -97,15 +94,3 @@ def split_name(file: File) -> str:
     if name and not (suffix(file) == ".npy" and name.lower() in ("x", "y", "groups", "labels")):
         return name
     return Path(str(file)).absolute().parent.name.removesuffix(".zip")
-
-
-def read_dataset(
-    name: str, edition: str, files: list[File], options: Labelling | None = None, seed: int = 0
-) -> Dataset:
-    parts = read_labelled(files, options or Labelling(), archive=edition != "user")
-    return Dataset.of(parts, name, edition, seed, on_disk(files))
-
-
-def on_disk(files: list[File]) -> list[Path]:
-    """The files, with a zip in place of its members."""
-    return list(dict.fromkeys(f if isinstance(f, Path) else Path(str(f.root.filename)) for f in files))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tsbench.datasets.labelled.cases import pack, wastes_room
+from tsbench.datasets.labelled.packing import pack, wastes_room
 
 #: Makes the error for a series, from its number and the cause.
 Fault = Callable[[int, str], Exception]

@@ -36,8 +36,8 @@ def load_dataset(
     """
     options = Labelling.of(reading)
     if is_frame(name_or_path):
-        parts = sheet_cases([frame_sheet(name_or_path, "the data")], options)
-        return Dataset.of(parts, str(name_or_path.attrs.get("name", "data")), "user", seed).with_warnings()
+        cases = sheet_cases([frame_sheet(name_or_path, "the data")], options)
+        return Dataset.of(cases, str(name_or_path.attrs.get("name", "data")), seed).with_warnings()
     if not isinstance(name_or_path, str | os.PathLike):
         raise UsageError(
             "A dataset is given by its name, its path or a DataFrame, not by a "
@@ -60,7 +60,7 @@ def load_dataset(
     from tsbench.datasets.labelled.formats.folders import folder_cases
 
     cases, read = folder_cases(path, options)
-    return Dataset.of([cases], path.resolve().name, "user", seed, read).with_warnings()
+    return Dataset.of(cases, path.resolve().name, seed, read).with_warnings()
 
 
 def load_split(train: str | os.PathLike[str], test: str | os.PathLike[str], **reading: Any) -> Dataset:
@@ -99,5 +99,5 @@ def _load_entry(entry: Entry, edition: str, data_dir: Folder, offline: bool | No
         log.warning(
             "%s has %d and %d series here, but %d and %d in the archive.", entry.name, *found, *listed
         )
-        return dataset.as_users()
+        return dataset.changed(edition="user")
     return dataset

@@ -1,15 +1,13 @@
 """Keep large datasets parsed in the cache, since reading their text takes longer than classifying them."""
 
+import pickle
 from contextlib import suppress
 from dataclasses import asdict
-from io import BytesIO
 from pathlib import Path
 
-import numpy as np
-
 from tsbench.datasets.labelled.dataset import Dataset
-from tsbench.datasets.labelled.files import on_disk, read_dataset
 from tsbench.datasets.labelled.options import Labelling
+from tsbench.datasets.labelled.readers import on_disk, read_dataset
 from tsbench.datasets.tables.binary import ARRAY_FORMATS
 from tsbench.datasets.tables.table import File, suffix
 from tsbench.storage.keys import code_digest, digest
@@ -35,15 +33,10 @@ def read_cached(name: str, edition: str, files: list[File], options: Labelling, 
     # One entry for a set of files, so that editing them leaves nothing behind.
     entry, key = cache_folder("parsed", digest(paths)), current_key()
     if payload := read_sealed(entry, key):
-        stream = BytesIO(payload)
-        stored = {field: np.load(stream) for field in np.load(stream).tolist()}
-        return Dataset.from_arrays(stored, name, edition, on_disk(files))
-    dataset, stream = read_dataset(name, edition, files, options, seed), BytesIO()
-    arrays = dataset.to_arrays()
-    for array in (np.array(list(arrays)), *arrays.values()):
-        np.save(stream, array)
+        return pickle.loads(payload).changed(name=name, files=on_disk(files))
+    dataset = read_dataset(name, edition, files, options, seed)
     with suppress(OSError):
         if current_key() == key:  # or else the files changed while they were read
-            write_sealed(entry, key, stream.getvalue())
+            write_sealed(entry, key, pickle.dumps(dataset, 5))
             trim_cache()
     return dataset

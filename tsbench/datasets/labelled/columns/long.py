@@ -5,28 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from tsbench.datasets.labelled.columns.gather import (
-    ASK_FOR_ID,
-    SHORTEST,
-    STEP,
-    Long,
-    codes_of,
-    combined,
-    owners,
-    refined,
-    times_of,
-)
+from tsbench.datasets.labelled.columns.gather import ASK_FOR_ID, SHORTEST, STEP, Gathered, Steps
+from tsbench.datasets.labelled.columns.grid import Column, refined
 from tsbench.datasets.labelled.columns.names import (
+    ARM,
+    CALENDAR,
+    CHANNEL,
+    CHANNEL_COLUMN,
+    COUNTER,
+    TIME,
     Unit,
-    is_calendar,
-    is_channel,
-    is_counter,
-    is_time,
-    may_be_label,
-    names_channels,
 )
-from tsbench.datasets.labelled.columns.sheet import Sheet, find_column, names_in
-from tsbench.datasets.labelled.columns.wide import ASK_FOR_LABEL, Wide
+from tsbench.datasets.labelled.columns.roles import Roles
 from tsbench.datasets.tables.layout import ID_NAME
 from tsbench.errors import DataError
 
@@ -34,109 +24,99 @@ from tsbench.errors import DataError
 _CHANNELS = 12
 
 
-def find_long(wide: Wide) -> Long | None:
-    """The layout, if the rows are time steps. A file that can be either kind is refused."""
-    roles, table, sheet = wide.roles, wide.first, wide.roles.sheets[0]
-    wanted, names = roles.options.id_column, table.names or ("",) * table.width
-    if wanted is False or sheet.series is not None or not (table.names or wanted is not None):
+def long_series(roles: Roles) -> Gathered | None:
+    """The series, if the rows are time steps. A file that can be either kind is refused."""
+    grid, wanted = roles.grid, roles.options.id_column
+    if wanted is False or grid.sheets[0].series is not None or not (grid.header or wanted is not None):
         return None
-    free = [j for j in wide.used if j not in (roles.label, *roles.named_labels) and not table.is_empty(j)]
-    described = [j for j in free if j not in wide.numbered]
+    free = [c for c in roles.rest if c not in (roles.label, *roles.named_labels) and not c.is_empty]
+    described = [c for c in free if c not in roles.numbered]
     # Under `sample` or `epoch`, a number that holds from row to row counts the series.
-    counters = [j for j in described if is_counter(names[j]) and sheet.is_discrete(j)]
-    steps = [j for j in counters if _steadiness(sheet, j) < 0.5]
-    steps = (
-        [j for j in described if is_time(names[j])] + steps + [j for j in described if _holds_steps(sheet, j)]
-    )
-    # Pivoting a table in R leaves its columns' names under `name`, beside `value`.
-    pivoted = ("name", "key") if "value" in names else ()
-    kinds = [j for j in described if j not in steps and (names_channels(names[j]) or names[j] in pivoted)]
-    channel = next((j for j in kinds if _names_few(sheet, j)), None)
+    counters = [c for c in described if COUNTER.fullmatch(c.words) and c.is_discrete]
+    times = [c for c in described if TIME.fullmatch(c.words)] + [c for c in counters if _steadiness(c) < 0.5]
+    # Melting a wide table leaves its columns' names, t0, t1, t2 or those of channels, in one of these.
+    melted = [c for c in described if c.words in ("variable", "name", "key")]
+    times += [c for c in melted if all(map(STEP.fullmatch, c.names))]
+    kinds = [
+        c for c in described if CHANNEL_COLUMN.fullmatch(c.words) or (c in melted and "value" in grid.header)
+    ]
+    channel = next((c for c in kinds if c not in times and _names_channels(c)), None)
     if wanted is None:
-        keys = [j for j in free if (j in roles.units or j in counters) and j not in (*steps, channel)]
-        keys = [j for j in keys if len(sheet.cells(j)[0]) < len(table.lines)]
+        keys = [c for c in free if (c in roles.ids or c in counters) and c not in (*times, channel)]
+        keys = [c for c in keys if c.count < max(grid.heights)]
     else:
-        parts = [wanted] if wanted in table.names else str(wanted).split(",")
-        keys = [find_column(table, part, "id", sheet.is_discrete) for part in parts]
-        keys += [j for j, unit in roles.units.items() if unit <= Unit.RECORD and j not in keys]
-        steps, channel = [j for j in steps if j not in keys], None if channel in keys else channel
-    keys += [j for j in (roles.group, roles.split) if j is not None and j not in keys]
-    rest = [j for j in free if j not in (*keys, *steps, channel, *roles.units)]
-    rest = [j for j in rest if not (table.names and ID_NAME.fullmatch(names[j]))]
-    numeric = [j for j in rest if j not in wide.text]
-    if not numeric or (wanted is None and not _seems_long(wide, keys, steps, numeric)):
+        parts = [wanted] if wanted in grid.header else str(wanted).split(",")
+        keys = [grid.find(part, "id", lambda column: column.is_discrete) for part in parts]
+        keys += [c for c in roles.ids if c.unit in (Unit.PERSON, Unit.RECORD) and c not in keys]
+        times, channel = [c for c in times if c not in keys], None if channel in keys else channel
+    keys += [c for c in (roles.group, roles.split) if c and c not in keys]
+    rest = [c for c in free if c not in (*keys, *times, channel, *roles.ids)]
+    rest = [c for c in rest if not (grid.header and ID_NAME.fullmatch(c.name))]
+    numeric = [c for c in rest if not c.is_text]
+    if not numeric or (wanted is None and not _seems_long(roles, keys, times, numeric)):
         return None
-    label = _find_label(wide, keys, rest)
-    layout = Long(keys, label, steps[0] if steps else None, channel, [j for j in numeric if j != label])
-    owner = owners(sheet, layout, times_of(sheet, layout.time))
-    if wanted is None and np.median(np.bincount(owner)) < SHORTEST:
-        if steps and set(steps) <= set(wide.text):
+    label = roles.label or roles.the_label(roles.named_labels or _label_candidates(roles, keys, rest))
+    steps = Steps(keys, label, times[0] if times else None, channel)
+    if wanted is None and np.median(np.bincount(steps.owner)) < SHORTEST:
+        if times and all(c.is_text for c in times):
             return None  # each row is a series, with its date
         raise DataError(
-            f"{table.source}: its rows look like time steps, but most series would then have one or two. "
+            f"{grid.source}: its rows look like time steps, but most series would then have one or two. "
             f"{ASK_FOR_ID} If each row is a series, give --id-column none."
         )
-    return _without_constants(sheet, layout, owner)
+    # What never changes within a series, such as an age, describes it.
+    values = [
+        c for c in numeric if c is not label and (c.has_text or not _is_constant(c.numbers, steps.owner))
+    ]
+    if not values:
+        raise DataError(f"{grid.source}: no column of numbers changes within a series. {ASK_FOR_ID}")
+    if channel and _is_constant(channel.codes, steps.owner):
+        steps = replace(steps, channel=None)
+    if not times and len(values) > 1 and _rises_evenly(values[0], steps):
+        steps = replace(steps, time=values.pop(0))
+    return steps.gather(values)
 
 
-def _steadiness(sheet: Sheet, column: int) -> float:
+def _steadiness(column: Column) -> float:
     """The share of rows whose cell is that of the row above."""
-    codes = sheet.cells(column)[1]
-    return float(np.mean(codes[1:] == codes[:-1])) if len(codes) > 1 else 0
+    return float(np.mean(np.diff(column.codes) == 0)) if len(column.codes) > 1 else 0
 
 
-def _holds_steps(sheet: Sheet, column: int) -> bool:
-    """Whether it is the column in which melting a wide table leaves the names t0, t1, t2."""
-    if sheet.table.name(column).lower() not in ("variable", "name", "key"):
-        return False
-    return all(map(STEP.fullmatch, names_in([sheet], column)[0][0]))
-
-
-def _names_few(sheet: Sheet, column: int) -> bool:
+def _names_channels(column: Column) -> bool:
     """Whether a column under `signal` or `sensor` names channels, and is not itself one."""
-    if sheet.is_text(column):
-        return True
-    counts = np.bincount(sheet.cells(column)[1]) if sheet.is_discrete(column) else np.zeros(0)
-    return len(set(counts[counts > 0])) == 1 and counts.max() > 1
+    if column.is_text or not column.is_discrete:
+        return column.is_text
+    counts = np.bincount(column.codes)
+    return bool(counts.min() == counts.max() > 1)
 
 
-def _seems_long(wide: Wide, keys: list[int], steps: list[int], numeric: list[int]) -> bool:
-    sheet, names = wide.roles.sheets[0], [wide.names[j] for j in numeric]
-    if all(is_channel(wide.names[j]) for j in wide.numbered or numeric) and (keys or steps):
-        return len(numeric) <= _CHANNELS or bool(set(steps) - set(wide.text)) or not wide.numbered
-    if wide.numbered:
+def _seems_long(roles: Roles, keys: list[Column], times: list[Column], numeric: list[Column]) -> bool:
+    few, numbered = len(numeric) <= _CHANNELS, roles.numbered
+    if all(CHANNEL.fullmatch(c.words) for c in numbered or numeric) and (keys or times):
+        return few or not all(c.is_text for c in times) or not numbered
+    if numbered:
         # Columns such as x1, x2, x3 are channels if each series goes through the same times.
-        timed = any(re.match(r"\W*(t|time)?[_ ]?\d", wide.names[j], re.I) for j in wide.numbered)
-        shared = steps and 2 * len(sheet.cells(steps[0])[0]) <= len(sheet.table.lines)
-        return bool(keys and shared and not timed and steps[0] not in wide.text and len(numeric) <= _CHANNELS)
-    if len(names) > 2 and all(map(is_calendar, names)):
+        timed = any(re.match(r"\W*(t|time)?[_ ]?\d", c.name, re.I) for c in numbered)
+        shared = times and not times[0].is_text and 2 * times[0].count <= max(roles.grid.heights)
+        return bool(keys and shared and few and not timed)
+    if len(numeric) > 2 and all(CALENDAR.search(c.name.lower()) for c in numeric):
         return False
-    if steps or not keys:
-        return bool(steps)
-    measured = [j for j in numeric if not sheet.is_discrete(j) or _steadiness(sheet, j) < 0.5]
-    if len(measured) == 1:
-        return True
-    if len(numeric) <= _CHANNELS and min(_steadiness(sheet, j) for j in keys) > 0.85:
+    if times or not keys:
+        return bool(times)
+    if sum(not c.is_discrete or _steadiness(c) < 0.5 for c in numeric) == 1:
+        return True  # one measurement makes no series of a row
+    if few and min(map(_steadiness, keys)) > 0.85:  # as in runs of seven rows or more
         raise DataError(
-            f"{sheet.table.source}: each row may be a series of {len(numeric)} values, or one time step of "
-            "as many channels. For series, give --id-column none. For steps, give --id-column "
-            f"{wide.names[keys[0]]}."
+            f"{roles.grid.source}: each row may be a series of {len(numeric)} values, or one time step of as "
+            f"many channels. For series, give --id-column none. For steps, give --id-column {keys[0].name}."
         )
     return False
 
 
-def _find_label(wide: Wide, keys: list[int], columns: list[int]) -> int:
-    roles, sheet = wide.roles, wide.roles.sheets[0]
-    candidates = [roles.label] if roles.label is not None else roles.named_labels
-    if not candidates:
-        owner = combined(sheet, keys)
-        arms = [j for j in keys if may_be_label(sheet.table.name(j))]
-        discrete = [j for j in columns + arms if sheet.is_discrete(j) and len(sheet.cells(j)[0]) > 1]
-        candidates = [j for j in discrete if j in wide.text or _is_constant(sheet.cells(j)[1], owner)]
-    if len(candidates) != 1:
-        choices = f"; it may be {' or '.join(map(sheet.table.title, candidates[:4]))}" if candidates else ""
-        raise DataError(f"{sheet.table.source}: the label column is ambiguous{choices}. {ASK_FOR_LABEL}")
-    return candidates[0]
+def _label_candidates(roles: Roles, keys: list[Column], columns: list[Column]) -> list[Column]:
+    owner, arms = roles.grid.numbering(keys), [c for c in keys if ARM.fullmatch(c.words)]
+    discrete = [c for c in columns + arms if c.is_discrete and len(c.names) > 1]
+    return [c for c in discrete if c.is_text or _is_constant(c.codes, owner)]
 
 
 def _is_constant(values: np.ndarray, owner: np.ndarray) -> bool:
@@ -146,18 +126,9 @@ def _is_constant(values: np.ndarray, owner: np.ndarray) -> bool:
     return np.array_equal(some[owner], values, equal_nan=True)
 
 
-def _without_constants(sheet: Sheet, layout: Long, owner: np.ndarray) -> Long:
-    """What never changes within a series, such as an age, describes it. What rises evenly is its time."""
-    table = sheet.table
-    values = [j for j in layout.values if j in table.text or not _is_constant(table.values[:, j], owner)]
-    if not values:
-        raise DataError(f"{table.source}: no column of numbers changes within a series. {ASK_FOR_ID}")
-    if layout.channel is not None and _is_constant(sheet.cells(layout.channel)[1], owner):
-        layout = replace(layout, channel=None)
-    if layout.time is None and len(values) > 1:
-        order = np.argsort(refined(owner, codes_of(sheet, layout.channel)), kind="stable")
-        rises = np.diff(table.values[order, values[0]])
-        rises = rises[(np.diff(owner[order]) == 0) & (np.diff(codes_of(sheet, layout.channel)[order]) == 0)]
-        if len(rises) and rises.min() > 0 and np.ptp(rises) <= 0.01 * rises.min():
-            return replace(layout, time=values[0], values=values[1:])
-    return replace(layout, values=values)
+def _rises_evenly(column: Column, steps: Steps) -> bool:
+    """As a time does, whatever its name."""
+    track = refined(steps.owner, steps.channels[1])
+    order = np.argsort(track, kind="stable")
+    rises = np.diff(column.numbers[order])[np.diff(track[order]) == 0]
+    return bool(len(rises) and rises.min() > 0 and np.ptp(rises) <= 0.01 * rises.min())

@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
 from enum import IntEnum
+
+from tsbench.datasets.tables.layout import LABEL_NAME
 
 
 class Unit(IntEnum):
@@ -15,7 +16,7 @@ class Unit(IntEnum):
     BATCH = 2
     #: Something, as a bare `id` does.
     THING = 3
-    #: The series of a recording, such as its beats. These tell series apart, but are never groups.
+    #: The series of a recording, such as its beats, or its rows.
     PIECE = 4
 
 
@@ -25,8 +26,8 @@ _UNITS = {
     "|horse|monkey|proband|versuchsperson|patienten|sujet|sujeto|soggetto|participante"
     "|paciente|paziente|teilnehmer|vp|pid|sid|uid|usubj|mrn",
     Unit.RECORD: "record|recording|rec",
-    Unit.BATCH: "session|trial|visit|experiment|specimen|file|group|fold",
-    Unit.PIECE: "series|sequence|seq|instance|case|example|item|segment|window|beat|stride|cycle|rep"
+    Unit.BATCH: "session|trial|visit|experiment|specimen|case|file|path|group|fold",
+    Unit.PIECE: "series|sequence|seq|instance|example|item|segment|window|beat|stride|cycle|rep"
     "|repetition|run|take",
 }
 _NUMBERING = "(id|ids|no|nr|nbr|num|number|nummer|code|name|index|idx|key|identifier|#)"
@@ -37,32 +38,38 @@ _IDENTIFIERS = {
     for unit, nouns in _UNITS.items()
 }
 _THING = re.compile(r"(?!row |frame )(\w+ )*(id|uuid|identifier)|name")
-_TIME = re.compile(
+
+# These are matched against a name's `words`.
+#: In a clinical table, these are the diagnosis as often as they are identifiers.
+ARM = re.compile("group|case|name")
+TIME = re.compile(
     r"(t|(elapsed |date ?|relative |clock )?time ?(stamp|step|point|index|idx|id)?s?|date|elapsed"
     r"|seconds?|secs?|ms|millis|milliseconds)( (in )?(s|sec|seconds|ms|us|ns|min|h|utc))?"
 )
-_COUNTER = re.compile(
+#: It may count the steps of a series. It may as well count the series.
+COUNTER = re.compile(
     rf"(step|frame|sample|tick|epoch|day|hour)( ?{_NUMBERING})?|(reading|measurement|point) ?{_NUMBERING}"
     "|index|idx"
 )
-_CHANNEL_COLUMN = re.compile(
+#: Its cells say which channel a row is of.
+CHANNEL_COLUMN = re.compile(
     rf"(channel|chan|ch|dim|dimension|variable|var|sensor|lead|axis|kind|signal|feature)( ?{_NUMBERING})?"
 )
-_CHANNEL = re.compile(
+CHANNEL = re.compile(
     r"(\w+ )*[xyz]( [a-z]\w*)*|[agm][xyz]|(ch|chan|channel|dim|dimension|lead|sensor|axis|eeg|emg) ?\d*"
     r"|(acc|accel|gyr|gyro|mag) ?[xyz]"
 )
 #: Where a series was cut from its recording.
-_PLACE = re.compile(r"(start|end|stop|onset|event)( (s|ms|time|sample|index))?")
-_CALENDAR = re.compile(
+PLACE = re.compile(r"(start|end|stop|onset|event)( (s|ms|time|sample|index))?")
+
+CALENDAR = re.compile(
     r"(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)"
     r"([a-z]*(day|ber|uary)|ch|il|e|y|ust|t)?(?![a-z])|(day|week|month|year|hour)\W?_?\d|(19|20)\d\d"
 )
 _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
-_SUBJECT_CODE = re.compile(
+SUBJECT_CODE = re.compile(
     r"(?<![a-z\d])(s|p|u|sub|subj|subject|pt|pat|patient|participant|person|user)[-_ ]?\d+(?!\d)", re.I
 )
-_PADDING = re.compile(r"(?<![\d.])0+(?=\d)|(?<=[^\W\d_])[-_ ](?=\d)")
 _SIDES = dict.fromkeys(("train", "training"), "train")
 _SIDES |= dict.fromkeys(("test", "testing", "holdout", "hold out", "held out", "eval", "evaluation"), "test")
 _SIDES |= dict.fromkeys(("val", "valid", "validate", "validation", "dev"), "validation")
@@ -79,50 +86,20 @@ def unit_of(name: str) -> Unit | None:
     return next(named, Unit.THING if _THING.fullmatch(text) else None)
 
 
-def may_be_label(name: str) -> bool:
-    """In a clinical table, `group` and `case` are the diagnosis as often as they are identifiers."""
-    return words(name) in ("group", "case", "name")
-
-
-def is_time(name: str) -> bool:
-    return bool(_TIME.fullmatch(words(name)))
-
-
-def is_counter(name: str) -> bool:
-    """Whether a column may count the steps of a series. It may as well count the series."""
-    return bool(_COUNTER.fullmatch(words(name)))
-
-
-def is_place(name: str) -> bool:
-    return bool(_PLACE.fullmatch(words(name)))
-
-
-def names_channels(name: str) -> bool:
-    return bool(_CHANNEL_COLUMN.fullmatch(words(name)))
-
-
-def is_channel(name: str) -> bool:
-    return bool(_CHANNEL.fullmatch(words(name)))
-
-
-def is_calendar(name: str) -> bool:
-    return bool(_CALENDAR.search(name.lower()))
-
-
-def subject_code(text: str) -> str | None:
-    """The part of a cell or a file's name that numbers a subject, such as `S01` or `patient_7`."""
-    return match[0] if (match := _SUBJECT_CODE.search(text)) else None
-
-
 def side_of(text: str) -> str | None:
-    """ "train", "test" or "validation", if the text says which split it is."""
+    """Which split the text names, if any: "train", "test" or "validation"."""
     return _SIDES.get(words(text).removesuffix(" set"))
 
 
-def same_groups(names: Iterable[str]) -> dict[str, str]:
-    """One spelling for each group. To take `S01` and `s1` for two subjects would put one on both sides."""
-    first: dict[str, str] = {}
-    return {name: first.setdefault(_PADDING.sub("", name.casefold()), name) for name in names}
+def variable_role(name: str) -> tuple[str, str | None]:
+    """A variable's name without its structure and its split, and that split. `Xtrain` is "x" of "train"."""
+    parts = [words(re.sub(r"(?i)(train|test)(ing)?", r" \1 ", part)).split() for part in name.split(".")]
+    side = next((side for part in parts for word in part if (side := side_of(word))), None)
+    return " ".join(word for word in parts[-1] if not side_of(word)), side
+
+
+def is_label_name(variable: str) -> bool:
+    return (role := variable_role(variable)[0]) == "y" or bool(LABEL_NAME.fullmatch(role))
 
 
 def numbered_columns(names: dict[int, str]) -> dict[str, list[int]]:
@@ -139,7 +116,11 @@ def numbered_columns(names: dict[int, str]) -> dict[str, list[int]]:
             keys[j] = names[j][: step.start()] + "\0" + names[j][step.end() :]
         grid = _families(dict(sorted(keys.items())))
         even = len(set(map(len, grid.values()))) == 1 and sum(map(len, grid.values())) == len(keys)
-        if len(grid) > 1 and even and not any(is_calendar(k) or not re.search(r"[^\W\d_]", k) for k in grid):
+        if (
+            len(grid) > 1
+            and even
+            and not any(CALENDAR.search(k.lower()) or not re.search(r"[^\W\d_]", k) for k in grid)
+        ):
             grids.append(grid)
     if grids:
         grid = min(grids, key=len)

@@ -2,16 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
 
 from tsbench.datasets.tables.layout import Layout
 from tsbench.datasets.tables.table import Table
-from tsbench.errors import UsageError, unknown_name
 
 #: A column's distinct cells, and which of them each row has. A cell that the file quotes or declares, and
 #: which is therefore a name whatever it looks like, starts with `LITERAL`.
@@ -32,29 +31,10 @@ class Sheet:
     #: Whether the format puts the label last among those, or last of all.
     label_last: bool = False
     #: Each row's series, where the format holds it whole and not as cells of the table.
-    series: list[np.ndarray] | None = None
+    series: list[np.ndarray] | np.ndarray | None = None
     channel_names: tuple[str, ...] = ()
     #: The rest of each row that was far longer than the others, and so was cut off.
     tails: dict[int, np.ndarray] = field(default_factory=dict)
-
-    def is_text(self, column: int) -> bool:
-        return column in self.nominal or self.table.is_text(column)
-
-    def is_discrete(self, column: int) -> bool:
-        values = self.table.values[:, column]
-        return self.is_text(column) or not (np.isinf(values).any() or (values % 1 > 0).any())
-
-    def in_order_of(self, model: "Sheet") -> "Sheet":
-        """With the columns in the order of another file's, if they have the same names."""
-        table, names = self.table, model.table.names
-        places = {name: j for j, name in enumerate(table.names)}
-        if table.names == names or sorted(places) != sorted(names) or len(places) != table.width:
-            return self
-        order = [places[name] for name in names]
-        text = {order.index(j): cells for j, cells in table.text.items()}
-        table = replace(table, names=names, values=table.values[:, order], text=text)
-        nominal = frozenset(map(order.index, self.nominal))
-        return replace(self, table=table, cells=lambda j: self.cells(order[j]), nominal=nominal)
 
 
 def distinct(cells: Sequence[str]) -> Cells:
@@ -73,8 +53,13 @@ def table_cells(table: Table, column: int) -> Cells:
     return cells, codes
 
 
-def plain_sheet(table: Table) -> Sheet:
-    return Sheet(table, cache(lambda column: table_cells(table, column)))
+def sheet_of(
+    source: str, names: Iterable[str], values: np.ndarray, words: dict[int, list[str]], **rest: Any
+) -> Sheet:
+    """From numbers, and from the cells of the columns that the format holds as `words`."""
+    text = {j: np.array([cell.removeprefix(LITERAL) for cell in cells], "T") for j, cells in words.items()}
+    table = replace(Table.of(source, names, values), text=text)
+    return Sheet(table, lambda j: distinct(words[j]) if j in words else table_cells(table, j), **rest)
 
 
 def spell(columns: Sequence[Cells]) -> list[Cells]:
@@ -106,61 +91,3 @@ def spell(columns: Sequence[Cells]) -> list[Cells]:
 
 def _is_whole(text: str) -> bool:
     return bool(_WHOLE.fullmatch(text)) and float(text).is_integer()
-
-
-def names_in(sheets: Sequence[Sheet], column: int, role: str = "", remedy: str = "") -> list[Cells]:
-    """A column of each sheet as distinct names. If it has a `role`, no row may lack one."""
-    result = []
-    for sheet, (names, codes) in zip(sheets, spell([sheet.cells(column) for sheet in sheets]), strict=True):
-        names, merged = distinct(names)
-        used, codes = np.unique(merged[codes], return_inverse=True)
-        names = [names[place] for place in used.tolist()]
-        if role and "" in names:
-            row = np.argmax(codes == names.index(""))
-            cells, places = sheet.cells(column)
-            if cell := cells[places[row]].removeprefix(LITERAL):
-                cause = f'the {role} is missing, as {cell} means that. If it is a name, write "{cell}" in '
-                raise sheet.table.error(row, cause + "quotes, or rename it.", column)
-            raise sheet.table.error(row, f"the {role} is missing. Fill it in{remedy}.", column)
-        result.append((names, codes))
-    return result
-
-
-def labels_in(sheets: Sequence[Sheet], column: int) -> list[Cells]:
-    """Words that differ only in letter case are likely a slip. Codes such as `A` and `a` are not."""
-    columns, seen = names_in(sheets, column, "label"), dict[str, str]()
-    for sheet, (names, codes) in zip(sheets, columns, strict=True):
-        for code, name in enumerate([] if column in sheet.nominal else names):
-            if name == sheet.table.name(column):
-                raise sheet.table.error(
-                    np.argmax(codes == code), "the header is repeated here. Remove the line."
-                )
-            word = normalize("NFKC", name).casefold().rstrip(".")
-            if len(word) > 2 and not word[0].isdigit() and seen.setdefault(word, name) != name:
-                cause = f"{name!r} and {seen[word]!r} may be one class. Spell them alike, or rename one."
-                raise sheet.table.error(np.argmax(codes == code), cause, column)
-    return columns
-
-
-def find_column(table: Table, wanted: int | str, role: str, fits: Callable[[int], bool]) -> int:
-    """The column with a name or at a position. Where the two differ, the one that `fits` is meant."""
-    text = str(wanted).strip()
-    matches = [j for j, name in enumerate(table.names) if name == text]
-    matches = matches or [j for j, name in enumerate(table.names) if name.lower() == text.lower()]
-    position = {"first": "0", "last": "-1"}.get(text.lower(), text)
-    if re.fullmatch(r"-?\d+", position) and not (matches and position != text):
-        if -table.width <= int(position) < table.width:
-            matches.append(int(position) % table.width)
-        elif not matches:
-            raise UsageError(f"{table.source} has columns 0 to {table.width - 1}, so no {text}.")
-    elif not matches and table.names:
-        raise unknown_name(f"column in {table.source}:", text, table.names)
-    elif not matches:
-        raise UsageError(f"{table.source} has no header, so give the {role} column's position, from 0.")
-    fitting = sorted({j for j in matches if fits(j)})
-    if len(fitting) > 1:
-        raise UsageError(
-            f"{table.source}: {text!r} may mean the column at position {fitting[0]} or {fitting[1]}. "
-            "Count from the end instead: -1 is the last."
-        )
-    return (fitting or matches)[0]

@@ -5,194 +5,171 @@ from itertools import pairwise
 
 import numpy as np
 
-from tsbench.datasets.labelled.columns.names import is_place, may_be_label, numbered_columns
+from tsbench.datasets.labelled.columns.gather import Gathered, stacked
+from tsbench.datasets.labelled.columns.grid import Column, Grid
+from tsbench.datasets.labelled.columns.names import ARM, CHANNEL_COLUMN, PLACE
 from tsbench.datasets.labelled.columns.roles import Roles
 from tsbench.datasets.tables.layout import ID_NAME, TIME_NAME
 from tsbench.errors import DataError
 
-ASK_FOR_LABEL = "Name it with --label-column: a name, or a position from 0 (-1 is the last)."
+#: In fewer rows than this, whole numbers may all differ, or repeat, by chance.
+_TELLING = 20
 
 
-class Wide:
-    """The columns of sheets that share them."""
+def wide_series(roles: Roles, ucr_named: bool) -> Gathered:
+    """`ucr_named` files follow the archive in name, so they have a label and then values if they can."""
+    grid, rows = roles.grid, np.arange(len(roles.grid))
+    label = roles.label or roles.the_label(roles.named_labels or _label_candidates(roles, ucr_named))
+    if grid.sheets[0].series is not None:
+        return Gathered(_held_series(grid), rows, grid.sheets[0].channel_names, label, roles.ids, [])
+    channels = value_columns(roles, label, ucr_named)
+    columns = [column for family in channels.values() for column in family]
+    values = grid.numbers(columns)
+    keys = [c for c in (*roles.ids, roles.group) if c is not None]
+    for c in grid.columns if keys and len(channels) == 1 else []:
+        names_channels = c is not label and CHANNEL_COLUMN.fullmatch(c.words) and not c.name[-1:].isdigit()
+        if names_channels and (found := stacked(values, [k for k in (*keys, label) if k is not c], c)):
+            return Gathered(*found, label, roles.ids, [*columns, c])
+    if any(sheet.tails for sheet in grid.sheets):
+        return Gathered(_with_tails(grid, values, columns), rows, (), label, roles.ids, columns)
+    return Gathered(
+        values.reshape(len(rows), len(channels), -1), rows, tuple(channels), label, roles.ids, columns
+    )
 
-    def __init__(self, roles: Roles, ucr_named: bool) -> None:
-        """`ucr_named` files follow the archive in name, so they have a label and then values if they can."""
-        self.roles, self.ucr_named = roles, ucr_named
-        self.tables = tables = [sheet.table for sheet in roles.sheets]
-        self.first = tables[0]
-        self.names = self.first.names
-        self.rows = sum(len(table.lines) for table in tables)
-        self.used = [j for j in range(self.first.width) if j not in (roles.split, roles.group)]
-        for edge in (0, -1):
-            while len(self.used) > 1 and all(table.is_empty(self.used[edge]) for table in tables):
-                if edge == 0 and self.names and self.names[self.used[0]]:
-                    break
-                self.used.pop(edge)
-        with_text = sorted({j for table in tables for j in table.text})
-        sheets = roles.sheets
-        self.text = [j for j in with_text if all(s.is_text(j) for s in sheets if j in s.table.text)]
-        plain = {j: self.names[j] for j in self.used if self.names and j not in self.text}
-        plain = {j: name for j, name in plain.items() if not (self._is_named_id(j) or is_place(name))}
-        #: The columns named alike but for a number, by channel, if they make up most of the numbers.
-        self.families = numbered_columns(plain)
-        if 2 * sum(map(len, self.families.values())) < len(plain):
-            self.families = {}
-        self.numbered = {j for family in self.families.values() for j in family}
 
-    def _values(self, j: int) -> np.ndarray:
-        return np.concatenate([table.values[:, j] for table in self.tables])
+def _held_series(grid: Grid) -> list[np.ndarray]:
+    series = [one for sheet in grid.sheets if sheet.series is not None for one in sheet.series]
+    counts = [len(one) if one.ndim == 2 else 1 for one in series]
+    for row in (row for row, count in enumerate(counts) if count != counts[0]):
+        raise grid.error(row, f"the row has {counts[row]} channels, and the first has {counts[0]}.")
+    return series
 
-    def _distinct(self, j: int) -> int:
-        cells = {cell for table in self.tables if j in table.text for cell in table.text[j].tolist()} - {""}
-        values = self._values(j)
-        return len(cells) + len(np.unique(values[~np.isnan(values)]))
 
-    def _whole(self, j: int) -> bool:
-        values = self._values(j)
-        values = values[~np.isnan(values)]
-        return 2 * len(values) > self.rows and bool((values == np.round(values)).all())
+def _with_tails(grid: Grid, values: np.ndarray, columns: list[Column]) -> list[np.ndarray]:
+    series, positions = list(values), [column.position for column in columns]
+    for start, sheet in zip((0, grid.heights[0]), grid.sheets, strict=False):
+        for row, tail in sheet.tails.items():
+            if positions[-1] < (width := sheet.table.widths[row]) - 1:
+                raise sheet.table.error(row, "the row is far longer than most, so its label must come first.")
+            series[start + row] = np.r_[values[start + row, : np.searchsorted(positions, width)], tail]
+    return series
 
-    def _is_named_id(self, j: int) -> bool:
-        name = self.names[j]
-        lettered = len(name) < 2 and not (name and self.roles.sheets[0].is_discrete(j))  # N, among A to Z
-        return not lettered and (j in self.roles.units or bool(ID_NAME.fullmatch(name)))
 
-    def is_id(self, j: int) -> bool:
-        """Whether a column says which row or subject this is. An unnamed one must differ in every row."""
-        if self.names and self.names[j]:
-            return self._is_named_id(j)
-        if j in self.text or j not in (self.used[0], self.used[-1] if self.names else None):
-            return False
-        columns = [table.values[:, j] for table in self.tables]
-        if self.names:
-            # The index of tables that were joined starts again with each.
-            restarts = j == 0 and all(np.isin(np.diff(c)[c[1:] > 0], 1).all() for c in columns)
-            unique = all(len(np.unique(column)) == len(column) for column in columns)
-            return self._whole(j) and (unique or (restarts and bool(self.roles.named_labels)))
-        counts = max(map(len, columns)) > 2 and all((np.diff(column) == 1).all() for column in columns)
-        return counts or (
-            self.rows >= 20 and self._whole(j) and self._distinct(j) == self.rows and self._odd(j)
-        )
+def _middle(roles: Roles) -> list[Column]:
+    """A few columns that surely hold values."""
+    numeric = [c for c in roles.rest if not c.is_text]
+    return [numeric[len(numeric) * quarter // 4] for quarter in (1, 2, 2, 3)] if numeric else []
 
-    def _middle(self) -> list[int]:
-        numeric = [j for j in self.used if j not in self.text]
-        return [numeric[len(numeric) * quarter // 4] for quarter in (1, 2, 2, 3)] if numeric else []
 
-    def _odd(self, j: int) -> bool:
-        """Whether a column of whole numbers stands out from the series: they have fractions, or vary more."""
-        middle = [k for k in self._middle() if k != j]
-        if not middle or not self._whole(j):
-            return False
-        if 2 * sum(map(self._whole, middle)) <= len(middle):
-            return True
-        return 2 * self._distinct(j) <= min(map(self._distinct, middle))
+def _stands_out(roles: Roles, column: Column) -> bool:
+    """Whether it has whole numbers, whereas the series have fractions or take twice as many values."""
+    middle = [c for c in _middle(roles) if c is not column]
+    if not middle or not column.is_whole:
+        return False
+    return 2 * sum(c.is_whole for c in middle) <= len(middle) or all(
+        2 * column.count <= c.count for c in middle
+    )
 
-    def label(self) -> int:
-        if self.roles.label is not None:
-            return self.roles.label
-        candidates = [j for j in self.roles.named_labels if j != self.roles.group]
-        candidates = candidates or self._candidates()
-        # With nothing else to tell apart, the classes are the speakers or the sessions.
-        candidates = candidates or [
-            j for j in self.roles.units if j in self.used and not ID_NAME.fullmatch(self.names[j])
-        ]
-        if len(candidates) == 1:
-            return candidates[0]
-        if candidates:
-            choices = " or ".join(map(self.first.title, candidates[:4]))
-            raise DataError(
-                f"{self.first.source}: the label column is ambiguous; it may be {choices}. {ASK_FOR_LABEL}"
-            )
-        for table in self.tables:  # a damaged number is the likelier cause
-            table.numbers([j for j in self.used[1:-1] if j not in self.text])
+
+def _is_id(roles: Roles, column: Column) -> bool:
+    """Whether it says which row or subject this is. An unnamed one is at an edge, and never repeats."""
+    grid = roles.grid
+    if column.name:
+        return column.is_named_id
+    if column.is_text or column not in (roles.rest[0], roles.rest[-1] if grid.header else None):
+        return False
+    rises, within = np.diff(column.numbers), np.diff(grid.sheet_of) == 0
+    if grid.header:
+        # The index of tables that were joined starts again with each.
+        restarts = column.position == 0 and (rises[within & (column.numbers[1:] > 0)] == 1).all()
+        unique = grid.numbering([column]).max() + 1 == len(grid)
+        return column.is_whole and bool(unique or (restarts and roles.named_labels))
+    counts = max(grid.heights) > 2 and bool((rises[within] == 1).all())
+    return counts or (column.count == len(grid) >= _TELLING and _stands_out(roles, column))
+
+
+def _label_candidates(roles: Roles, ucr_named: bool) -> list[Column]:
+    grid, first = roles.grid, roles.rest[0]
+    arms = [c for c in roles.ids if ARM.fullmatch(c.words)]
+    columns = [c for c in roles.rest if c in arms or not _is_id(roles, c)]
+    text = [c for c in columns if c.is_text]
+    if columns and grid.sheets[0].label_last:
+        return ([c for c in columns if c.is_nominal and c not in arms] or columns)[-1:]
+    plain = ucr_named and not grid.header and not text and first in columns
+    if plain and first.is_whole and first.count < len(grid):
+        return [first]
+    numeric = [c for c in columns if not c.is_text and not PLACE.fullmatch(c.words)]
+    apart = roles.numbered or grid.sheets[0].series is not None  # so the other columns are no values
+    odd = [c for c in numeric if apart and c not in roles.numbered and c.is_whole]
+    for edge in (numeric, numeric[::-1]) if not odd and not (text and apart) else ():
+        for column in edge[:2]:  # a label beside a subject's number makes a run of two
+            if column in odd or not _stands_out(roles, column):
+                break
+            odd.append(column)
+    if found := sorted(text + odd, key=lambda column: column.position):
+        return [c for c in found if 1 < c.count < len(grid)] or found
+    # One series a class, numbered in order, looks like an index.
+    if columns and not grid.header and len(grid.sheets) > 1 and _stands_out(roles, first):
+        return [first]
+    # With nothing else to tell apart, the classes are the speakers or the sessions.
+    if not (found := [c for c in roles.ids if c is not roles.group and not ID_NAME.fullmatch(c.name)]):
+        grid.numbers([c for c in roles.rest[1:-1] if not c.is_text])  # a damaged number is the likelier cause
+    return found
+
+
+def value_columns(roles: Roles, label: Column | None, ucr_named: bool = False) -> dict[str, list[Column]]:
+    """The columns of each channel, in order."""
+    grid, numbered = roles.grid, roles.numbered
+    columns = [c for c in roles.rest if c is not label]
+    if label and not grid.header:  # the series is the longer side of the label, and the other describes it
+        before = [c for c in columns if c.position < label.position]
+        columns = max(columns[len(before) :], before, key=len)
+    columns = [
+        c
+        for c in columns
+        if not (_is_id(roles, c) or c in roles.named_labels or (numbered and PLACE.fullmatch(c.words)))
+    ]
+    numeric = [c for c in columns if not c.is_text]
+    if len(numeric) > 4 and not numbered and (grid.header or not ucr_named):
+        codes = [c for c in (numeric[0], numeric[-1]) if _is_code(roles, c)]
+        numeric = [c for c in numeric if c not in codes]
+    if not numeric:
+        raise grid.error(0, "the row has a label and no values. Each row must be one whole series.")
+    # Text between the values is damage, and is reported as such, unless it is named unlike them.
+    columns = columns[columns.index(numeric[0]) : columns.index(numeric[-1]) + 1]
+    columns = [c for c in columns if not (numbered and c.is_text and not re.search(r"\d", c.name))]
+    for column in (c for c in columns if TIME_NAME.fullmatch(c.name) or (numbered and c not in numbered)):
+        grid.numbers([column])
         raise DataError(
-            f"{self.first.source}: the label column is ambiguous, as none stands out from the values. "
-            f"Each row must be one series with its label. {ASK_FOR_LABEL}"
+            f"{grid.source}: {column.title} does not look like a value of the series. If it says whose the "
+            "series is, give it as --group-column. Otherwise, if each row is a series, remove the column or "
+            "name it like the others. If each row is a time step, name the column that tells the series "
+            "apart with --id-column."
         )
+    if not numbered:
+        return {"": columns}
+    return {name: _in_order([c for c in own if c is not label]) for name, own in roles.families.items()}
 
-    def _candidates(self) -> list[int]:
-        arms = [j for j in self.roles.units if may_be_label(self.names[j])]
-        columns = [j for j in self.used if j in arms or not self.is_id(j)]
-        if not columns:
-            return []
-        sheet = self.roles.sheets[0]
-        if sheet.label_last:
-            return ([j for j in columns if j in sheet.nominal and j not in arms] or columns)[-1:]
-        plain = not self.names and not set(self.text) & set(self.used) and columns[0] == self.used[0]
-        if self.ucr_named and plain and self._whole(columns[0]) and self._distinct(columns[0]) < self.rows:
-            return columns[:1]
-        text = [j for j in columns if j in self.text]
-        numeric = [j for j in columns if j not in self.text and not (self.names and is_place(self.names[j]))]
-        apart = self.numbered or sheet.series is not None
-        odd = [j for j in numeric if apart and j not in self.numbered and self._whole(j)]
-        if not odd and not (text and apart):
-            for edge in (numeric, numeric[::-1]):
-                # A label beside a subject's number makes a run of two.
-                for j in edge[:2]:
-                    if j in odd or not self._odd(j):
-                        break
-                    odd.append(j)
-        found = sorted(text + odd)
-        plausible = [j for j in found if 1 < self._distinct(j) < self.rows]
-        if plausible or found:
-            return plausible or found
-        # One series a class, numbered in order, looks like an index.
-        return self.used[:1] if not self.names and len(self.tables) > 1 and self._odd(self.used[0]) else []
 
-    def channels(self, label: int) -> dict[str, list[int]]:
-        """The columns of each channel, in order."""
-        others = [j for j in self.used if j != label]
-        aside = {j for j in others if self.is_id(j) or j in self.roles.named_labels}
-        aside |= {j for j in others if self.numbered and is_place(self.names[j])}
-        if not self.names:  # the series is the longer side of the label, and the other describes it
-            before, after = [j for j in others if j < label], [j for j in others if j > label]
-            aside.update(before if len(before) <= len(after) else after)
-        numeric = [j for j in others if j not in self.text and j not in aside]
-        if len(numeric) > 4 and not self.numbered and (self.names or not self.ucr_named):
-            aside.update(j for j in (numeric[0], numeric[-1]) if self._is_code(j))
-            numeric = [j for j in numeric if j not in aside]
-        if not numeric:
-            raise self.first.error(0, "the row has a label and no values. Each row must be one whole series.")
-        # Text between the values is damage, and is reported as such.
-        aside |= {
-            j
-            for j in self.text
-            if not numeric[0] < j < numeric[-1] or (self.numbered and self._is_odd_text(j))
-        }
-        columns = sorted(set(others) - aside)
-        for j in columns if self.names else []:
-            if TIME_NAME.fullmatch(self.names[j]) or (self.numbered and j not in self.numbered):
-                self.first.numbers([j])
-                raise DataError(
-                    f"{self.first.source}: {self.first.title(j)} does not look like a value of the series. "
-                    "If it says whose the series is, give it as --group-column. Otherwise, if each row is a "
-                    "series, remove the column or name it like the others. If each row is "
-                    "a time step, name the column that tells the series apart with --id-column."
-                )
-        families = self.families if len(self.families) > 1 else {"": columns}
-        return {name: self._in_order([j for j in js if j != label]) for name, js in families.items()}
+def _is_code(roles: Roles, column: Column) -> bool:
+    """Whether it repeats whole numbers beside values with fractions, as a subject's number does.
 
-    def _is_code(self, j: int) -> bool:
-        """Whether a column repeats whole numbers beside values with fractions, as a subject's number does."""
-        fractions = not any(map(self._whole, self._middle()))
-        least = 2 if self.names else 4
-        return (
-            self.rows >= 20 and fractions and self._whole(j) and least <= self._distinct(j) <= self.rows / 2
-        )
+    With no header, it takes four different ones: a series may well start from 0, or end on 0 or 1.
+    """
+    rows, least = len(roles.grid), 2 if roles.grid.header else 4
+    fractions = not any(c.is_whole for c in _middle(roles))
+    return rows >= _TELLING and fractions and column.is_whole and least <= column.count <= rows / 2
 
-    def _is_odd_text(self, j: int) -> bool:
-        return not re.search(r"\d", self.names[j])
 
-    def _in_order(self, columns: list[int]) -> list[int]:
-        """Undo an alphabetical sort, which puts t10 before t2, or a shuffle. A clock may wrap or run back."""
-        names = [self.names[j] for j in columns] if self.numbered else []
-        numbers = [tuple(map(int, re.findall(r"\d+", name))) for name in names]
-        # Only one of a name's numbers may count, since 0.5 comes after 0.25.
-        counting = sum(len(set(place)) > 1 for place in zip(*numbers, strict=False))
-        if counting != 1 or len(set(numbers)) < len(numbers) or re.search(r"-|\d[.,]\d", " ".join(names)):
-            return columns
-        falls = sum(later < earlier for earlier, later in pairwise(numbers))
-        if names == sorted(names) or 1 < falls < len(numbers) - 2:
-            return [j for _, j in sorted(zip(numbers, columns, strict=True))]
+def _in_order(columns: list[Column]) -> list[Column]:
+    """Undo an alphabetical sort, which puts t10 before t2, or a shuffle. A clock may wrap or run back."""
+    names = [column.name for column in columns]
+    numbers = [tuple(map(int, re.findall(r"\d+", name))) for name in names]
+    # Only one of a name's numbers may count, since 0.5 comes after 0.25.
+    counting = sum(len(set(place)) > 1 for place in zip(*numbers, strict=False))
+    if counting != 1 or len(set(numbers)) < len(numbers) or re.search(r"-|\d[.,]\d", " ".join(names)):
         return columns
+    falls = sum(later < earlier for earlier, later in pairwise(numbers))
+    if names == sorted(names) or 1 < falls < len(numbers) - 2:
+        return [column for _, column in sorted(zip(numbers, columns, strict=True))]
+    return columns

@@ -1,16 +1,19 @@
 """The formats whose header declares their columns and classes: aeon's `.ts` and Weka's ARFF."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from itertools import chain
+from dataclasses import replace
+from itertools import accumulate, chain, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsbench.datasets.labelled.columns.sheet import LITERAL, Sheet, distinct, spell
+from tsbench.datasets.labelled.columns.sheet import LITERAL, Sheet, distinct, sheet_of, spell
+from tsbench.datasets.labelled.packing import padded
 from tsbench.datasets.tables.layout import Layout
 from tsbench.datasets.tables.limits import check_size
-from tsbench.datasets.tables.table import Block, File, Table, open_blocks
+from tsbench.datasets.tables.table import Block, File, open_blocks
 from tsbench.errors import DataError
 from tsbench.progress import log
 
@@ -19,7 +22,13 @@ _NUMBERS = Layout(",")
 _TOKEN = re.compile(r"""'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*"|%.*|[{}'"]|[^\s,{}%'"]+""")
 _SPECIAL = re.compile(r"""[{%'"]""")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
-_Line = tuple[int, str]
+
+
+class _Row(NamedTuple):
+    #: With commas between them, and NaN in place of the words and channels.
+    numbers: str
+    words: dict[int, str]
+    channels: list[str]
 
 
 def _split_header(source: str, blocks: Iterator[Block]) -> tuple[list[str], Iterator[Block]]:
@@ -34,12 +43,12 @@ def _split_header(source: str, blocks: Iterator[Block]) -> tuple[list[str], Iter
     raise DataError(f"{source} has no @data line. If it is a plain table, name it .csv or .txt.")
 
 
-def _numbers(source: str, texts: list[_Line]) -> list[np.ndarray]:
-    """The numbers in each text, which has commas between them. `?` is a missing one."""
+def _numbers(source: str, texts: list[tuple[int, str]]) -> Any:
+    """A row of numbers for each text, which has commas between them. `?` is a missing one."""
     try:
         if texts and all(text.strip() for _, text in texts):
-            return list(
-                np.loadtxt([t.replace("?", "nan") for _, t in texts], delimiter=",", comments=None, ndmin=2)
+            return np.loadtxt(
+                [t.replace("?", "nan") for _, t in texts], delimiter=",", comments=None, ndmin=2
             )
     except ValueError:
         pass  # their lengths differ, or one is at fault
@@ -56,72 +65,65 @@ def _numbers(source: str, texts: list[_Line]) -> list[np.ndarray]:
     return rows
 
 
-@dataclass
-class _Collector:
-    """Collects series whose channels come as texts."""
-
-    source: str
-    series: list[np.ndarray] = field(default_factory=list)
-    size: int = 0
-
-    def add(self, cases: list[tuple[int, list[str]]]) -> None:
-        rows = iter(_numbers(self.source, [(number, text) for number, texts in cases for text in texts]))
-        for number, texts in cases:
-            if self.series and len(texts) != len(self.series[0]):
-                cause = f"the row has {len(texts)} channels, and the first has {len(self.series[0])}."
-                raise DataError(f"{self.source}, line {number}: {cause}")
-            channels = [next(rows) for _ in texts]
-            shape = len(channels), max(map(len, channels))
-            self.size += shape[0] * shape[1]
-            check_size(self.source, self.size)
-            self.series.append(one := np.full(shape, np.nan))
-            for row, channel in zip(one, channels, strict=True):
-                row[: len(channel)] = channel
+def _series(source: str, cases: list[tuple[int, list[str]]]) -> list[np.ndarray]:
+    """Each line's series, from a text for each of its channels."""
+    rows = _numbers(source, [(number, text) for number, texts in cases for text in texts])
+    ends = accumulate(len(texts) for _, texts in cases)
+    series = [rows[start:end] for start, end in pairwise([0, *ends])]
+    if isinstance(rows, np.ndarray):
+        return series
+    check_size(source, sum(len(channels) * max(map(len, channels)) for channels in series))
+    return list(map(padded, series))
 
 
-def _table(
-    source: str, names: list[str], lines: list[int], values: np.ndarray, words: dict[int, list[str]]
-) -> tuple[Table, Callable]:
+def _sheet(
+    source: str, names: list[str], body: Iterator[Block], parse: Callable[[str], _Row | None]
+) -> Sheet:
+    """`parse` raises a ValueError with the cause for a faulty line."""
+    lines, values, series, size = [], [], [], 0
+    words: dict[int, list[str]] = defaultdict(list)
+    for first, block in body:
+        found = []
+        for number, line in enumerate(map(str.strip, block), first):
+            try:
+                found += [(number, row)] if (row := parse(line)) else []
+            except ValueError as error:
+                raise DataError(f"{source}, line {number}: {error}") from None
+        lines += [number for number, _ in found]
+        values.append(_numbers(source, [(number, row.numbers) for number, row in found]))
+        series += (own := _series(source, [(number, row.channels) for number, row in found if row.channels]))
+        check_size(source, size := size + len(found) * len(names) + sum(one.size for one in own))
+        for j, cell in (item for _, row in found for item in row.words.items()):
+            words[j].append(cell)
     if not lines:
         raise DataError(f"{source} has no rows of data.")
-    text = {j: np.array([cell.removeprefix(LITERAL) for cell in cells], "T") for j, cells in words.items()}
-    width = values.shape[1]
-    table = Table(
-        source, tuple(names), ("",) * width, values, text, np.array(lines), np.full(len(lines), width)
-    )
-    return table, lambda j: distinct(words[j] if j in words else list(map(repr, values[:, j].tolist())))
+    numbers = np.concatenate(list(filter(len, values)))
+    sheet = sheet_of(source, names, numbers, dict(words), label_last=True, series=series or None)
+    return replace(sheet, table=replace(sheet.table, lines=np.array(lines)))
 
 
 def read_ts(file: File) -> Sheet:
-    source, numbers, labels = str(file), [], []
+    def parse(line: str) -> _Row | None:
+        if not line or line.startswith(("#", "%")):
+            return None
+        *channels, label = map(str.strip, line.split(":"))
+        if not channels or "," in label:
+            raise ValueError("the row does not end in a colon and a label.")
+        return _Row("nan", {0: LITERAL * (label in declared) + label}, channels)
+
     with open_blocks(file) as blocks:
-        header, body = _split_header(source, blocks)
+        header, body = _split_header(str(file), blocks)
         tags = {words[0].lower(): words[1:] for words in map(str.split, header)}
         flags = {tag: words[0].lower() for tag, words in tags.items() if words}
         if flags.get("@timestamps") == "true":
-            raise DataError(f"{source} has time stamps, which tsbench does not read. Save the values alone.")
+            raise DataError(f"{file} has time stamps, which tsbench does not read. Save the values alone.")
         if flags.get("@classlabel") == "false" or flags.get("@targetlabel") == "true":
-            raise DataError(f"{source} has no class labels, so it cannot be classified.")
-        declared, collected = set(tags.get("@classlabel", [])[1:]), _Collector(source)
-        for first, lines in body:
-            cases = []
-            for number, line in enumerate(map(str.strip, lines), first):
-                if line and not line.startswith(("#", "%")):
-                    *channels, label = line.split(":")
-                    if not channels or "," in label:
-                        raise DataError(
-                            f"{source}, line {number}: the row does not end in a colon and a label."
-                        )
-                    cases.append((number, channels))
-                    numbers.append(number)
-                    labels.append(LITERAL * (label.strip() in declared) + label.strip())
-            collected.add(cases)
-    table, cells = _table(source, [], numbers, np.full((len(numbers), 1), np.nan), {0: labels})
-    return Sheet(table, cells, frozenset({0}), label_last=True, series=collected.series)
+            raise DataError(f"{file} has no class labels, so it cannot be classified.")
+        declared = set(tags.get("@classlabel", [])[1:])
+        return replace(_sheet(str(file), [], body, parse), nominal=frozenset({0}))
 
 
-@dataclass(frozen=True)
-class _Attribute:
+class _Attribute(NamedTuple):
     name: str
     kind: str
     #: Of a nominal attribute.
@@ -161,67 +163,54 @@ def _attributes(source: str, header: list[str]) -> list[_Attribute]:
     return attributes
 
 
-def _instance(place: str, tokens: list[str], attributes: list[_Attribute]) -> tuple[list[str], bool]:
-    """A row's value for each attribute, and whether it has a weight."""
+def _cells(tokens: list[str], attributes: list[_Attribute]) -> list[str]:
+    """A row's value for each attribute."""
     if "'" in tokens or '"' in tokens:
-        raise DataError(f"{place}: a quote is not closed. Keep each row on one line.")
-    if weighted := len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
-        tokens = tokens[:-3]
+        raise ValueError("a quote is not closed. Keep each row on one line.")
     if tokens[0] == "{":  # a sparse row lists positions and values, and the others are 0 or the first name
         places, given = tokens[1:-1:2], tokens[2:-1:2]
         whole = tokens[-1] == "}" and len(places) == len(given)
         if not whole or not all(j.isdecimal() and int(j) < len(attributes) for j in places):
-            raise DataError(f"{place}: a sparse row must list positions from 0, each with its value.")
+            raise ValueError("a sparse row must list positions from 0, each with its value.")
         tokens = [repr(attribute.values[0]) if attribute.values else "0" for attribute in attributes]
         for j, token in zip(places, given, strict=True):
             tokens[int(j)] = token
     if len(tokens) != len(attributes):
-        raise DataError(f"{place}: the row has {len(tokens)} of {len(attributes)} attributes.")
-    return tokens, weighted
+        raise ValueError(f"the row has {len(tokens)} of {len(attributes)} attributes.")
+    return tokens
 
 
 def read_arff(file: File) -> Sheet:
     """A relational attribute holds a channel in each of its rows, as in the UEA archive."""
-    source, numbers, rows, weighted = str(file), [], [], False
+    weighted = False
+
+    def parse(line: str) -> _Row | None:
+        nonlocal weighted
+        if not (tokens := _tokens(line)):
+            return None
+        if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
+            tokens, weighted = tokens[:-3], True
+        cells = _cells(tokens, attributes)
+        words = {j: "" if cells[j] == "?" else LITERAL + _unquoted(cells[j]) for j in worded}
+        channels = [row for j in nested for row in _unquoted(cells[j]).strip().split("\n")]
+        for j in worded + nested:
+            cells[j] = "nan"
+        return _Row(",".join(cells).replace("'", "").replace('"', ""), words, channels)
+
     with open_blocks(file) as blocks:
-        header, body = _split_header(source, blocks)
-        attributes, collected = _attributes(source, header), _Collector(source)
-        nested = [j for j, attribute in enumerate(attributes) if attribute.kind == "relational"]
-        words: dict[int, list[str]] = {
-            j: [] for j, attribute in enumerate(attributes) if attribute.kind not in ("numeric", "relational")
-        }
-        for first, lines in body:
-            texts, cases = [], []
-            for number, line in enumerate(lines, first):
-                if not (tokens := _tokens(line)):
-                    continue
-                tokens, has_weight = _instance(f"{source}, line {number}", tokens, attributes)
-                weighted |= has_weight
-                for j, cells in words.items():
-                    cells.append("" if tokens[j] == "?" else LITERAL + _unquoted(tokens[j]))
-                if nested:
-                    cases.append(
-                        (number, [row for j in nested for row in _unquoted(tokens[j]).strip().split("\n")])
-                    )
-                for j in (*words, *nested):
-                    tokens[j] = "nan"
-                texts.append((number, ",".join(tokens).replace("'", "").replace('"', "")))
-                numbers.append(number)
-                check_size(source, len(numbers) * len(attributes))
-            rows += _numbers(source, texts)
-            collected.add(cases)
+        header, body = _split_header(str(file), blocks)
+        attributes = _attributes(str(file), header)
+        nested = [j for j, a in enumerate(attributes) if a.kind == "relational"]
+        worded = [j for j, a in enumerate(attributes) if a.kind not in ("numeric", "relational")]
+        sheet = _sheet(str(file), [a.name for a in attributes], body, parse)
     if weighted:
-        log.info("%s gives its rows weights, which tsbench does not use.", source)
-    values = np.array(rows).reshape(len(rows), len(attributes))
-    table, written = _table(source, [attribute.name for attribute in attributes], numbers, values, words)
-    for j in words:
-        _check_declared(table, j, words[j], attributes[j].values)
-    nominal = frozenset(j for j in words if attributes[j].kind == "nominal")
-    return Sheet(table, written, nominal, label_last=True, series=collected.series if nested else None)
-
-
-def _check_declared(table: Table, column: int, cells: list[str], declared: tuple[str, ...]) -> None:
-    (known, _), (names, codes) = spell([distinct([LITERAL + name for name in declared]), distinct(cells)])
-    for name in {*names} - {*known, ""} if declared else ():
-        cause = f"{name!r} is not among the values that the header declares."
-        raise table.error(np.argmax(codes == names.index(name)), cause, column)
+        log.info("%s gives its rows weights, which tsbench does not use.", file)
+    nominal = frozenset(j for j in worded if attributes[j].values)
+    for j in nominal:
+        (known, _), (names, codes) = spell(
+            [distinct([LITERAL + v for v in attributes[j].values]), sheet.cells(j)]
+        )
+        for name in {*names} - {*known, ""}:
+            cause = f"{name!r} is not among the values that the header declares."
+            raise sheet.table.error(np.argmax(codes == names.index(name)), cause, j)
+    return replace(sheet, nominal=nominal)

@@ -1,6 +1,5 @@
 """DataFrames, from memory or from a Parquet file."""
 
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -46,8 +45,6 @@ def frame_sheet(frame: Any, source: str) -> Sheet:
     if nested:
         rows = zip(*(frame.iloc[:, j] for j in nested), strict=True)
         series = [_series(f"{source}, line {line}", cells) for line, cells in enumerate(rows, 1)]
-        if len(set(map(len, series))) > 1:
-            raise DataError(f"{source}: its rows differ in their number of channels.")
     names = tuple(frame.columns[nested]) if series and len(series[0]) == len(nested) else ()
     frame = frame.iloc[:, [j for j in range(frame.shape[1]) if j not in nested]] if nested else frame
     if not frame.size:
@@ -60,7 +57,7 @@ def frame_sheet(frame: Any, source: str) -> Sheet:
         found = zip(values.tolist(), values.isna(), strict=True)
         return ["" if absent else LITERAL * isinstance(v, str) + str(v).strip() for v, absent in found], codes
 
-    return Sheet(table, cache(cells), nominal, series=series, channel_names=names)
+    return Sheet(table, cells, nominal, series=series, channel_names=names)
 
 
 def _read_as_numbers(table: Table, column: int) -> bool:

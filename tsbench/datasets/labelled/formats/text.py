@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from tsbench.datasets.labelled.cases import PADDED_RATIO, PADDED_VALUES
 from tsbench.datasets.labelled.columns.sheet import LITERAL, Cells, Sheet, distinct, table_cells
+from tsbench.datasets.labelled.packing import PADDED_RATIO, PADDED_VALUES
 from tsbench.datasets.tables.layout import Layout
 from tsbench.datasets.tables.limits import check_size
 from tsbench.datasets.tables.options import TableOptions
@@ -29,7 +29,7 @@ def read_text(file: File, options: TableOptions) -> Sheet:
             -1, "the last row alone is short, as in a file that was cut off. If not, pad it with NaN."
         )
     tails = {int(np.searchsorted(table.lines, line)): tail for line, tail in text.tails.items()}
-    return Sheet(table, cache(lambda column: text.cells(table, column)), tails=tails)
+    return Sheet(table, partial(text.cells, table), tails=tails)
 
 
 class _Text:

@@ -1,4 +1,4 @@
-"""Subjects stay whole under any name, because their series resemble each other."""
+"""Subjects stay whole under any name, or tsbench asks which column has them."""
 
 import numpy as np
 import pandas as pd
@@ -31,24 +31,45 @@ def has_subjects(data):
         {"wearer": NAMES},
         {"患者": NAMES, "sex": np.array(["f", "m"])[WHO // 6]},
         {"case_id": WHO},
+        {"run": WHO},
         {"file": [f"{name}_{take}.wav" for name, take in zip(NAMES, TAKE, strict=True)]},
+        {"file": [f"P{who}_{take // 2}.wav" for who, take in zip(WHO, TAKE, strict=True)]},
         {"record": [f"ecg{100 + who}-{take}" for who, take in zip(WHO, TAKE, strict=True)]},
-        {"id": WHO, "trial": TAKE},
-        {"user": TAKE, "patient": WHO},
         {"subject": [f"{name}_v{take % 2}" for name, take in zip(NAMES, TAKE, strict=True)]},
         {"subj": [f"S{'-' * (take % 2)}{who}" for who, take in zip(WHO, TAKE, strict=True)]},
-        {"id": WHO, "record": TAKE},
-        {"wearer": NAMES, "session": np.arange(72) // 2},
+        {"id": WHO, "session": np.arange(72) // 2},
+        {"record": WHO, "trial": TAKE, "device": np.array(["a", "b", "c"])[TAKE // 2]},
+        {"wearer": NAMES, "alias": np.char.add(NAMES, "x"), "beat": TAKE},
     ],
     ids=" ".join,
 )
-def test_the_series_show_which_column_has_the_subjects(load, columns):
+def test_the_one_column_that_may_have_the_subjects_makes_the_groups(load, columns):
     assert has_subjects(load(table(**columns)))
     assert load(table(**columns), group_column="none").groups is None
 
 
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"id": WHO, "trial": TAKE},
+        {"patient": WHO, "user": TAKE},
+        {"id": WHO, "record": TAKE},
+        {"wearer": NAMES, "session": np.arange(72) // 2},
+        {"wearer": NAMES, "record": np.arange(72) // 2},
+        {"wearer": NAMES, "site": np.array(["a", "b", "c"])[WHO // 4]},
+        {"file": [f"{name}_{take}" for name, take in zip(NAMES, TAKE, strict=True)], "session": TAKE},
+    ],
+    ids=" ".join,
+)
+def test_between_two_such_columns_it_asks(load, columns):
+    first, second = columns
+    with pytest.raises(tsbench.DataError, match=f"(?=.*'{first}')(?=.*'{second}').*--group-column"):
+        load(table(**columns))
+    assert has_subjects(load(table(**columns), group_column=first))
+
+
 def test_subjects_in_a_long_table_an_index_and_a_variable(tmp_path):
-    long = table(id=WHO, trial=TAKE).melt(["id", "trial", "label"], var_name="time", value_name="x")
+    long = table(wearer=WHO, id=range(72)).melt(["id", "wearer", "label"], var_name="time", value_name="x")
     np.savez(tmp_path / "a.npz", X=X, y=LABELS, wearer=WHO)
     for source in (long, table().set_axis(NAMES), table().set_axis(WHO), tmp_path / "a.npz"):
         assert has_subjects(load_dataset(source))
@@ -59,7 +80,9 @@ def test_a_subjects_number_is_no_value_of_a_headerless_series(load):
     assert has_subjects(load(frame, header=False, label_column=-1))
 
 
-@pytest.mark.parametrize("stem", ["{label}_{name}_{take}", "trial{take}_{name}", "{name}{take}"])
+@pytest.mark.parametrize(
+    "stem", ["{label}_{name}_{take}", "trial{take}_{name}", "{name}{take}", "a_{name}_1{take}"]
+)
 def test_subjects_anywhere_in_the_names_of_files(tmp_path, stem):
     for label, name, take, values in zip(LABELS, NAMES, TAKE, X, strict=True):
         (tmp_path / label).mkdir(exist_ok=True)
@@ -72,15 +95,23 @@ def test_subjects_anywhere_in_the_names_of_files(tmp_path, stem):
     assert not sides[0] & sides[1]
 
 
-@pytest.mark.parametrize("values", [NOISE, NOISE + 9.5 * (WHO % 2)[:, None], np.full(X.shape, 0.5)])
-def test_a_column_whose_series_are_no_more_alike_than_their_class_makes_no_groups(values):
-    assert load_dataset(table(values, wearer=NAMES)).groups is None
+@pytest.mark.parametrize("values", [NOISE, np.full(X.shape, 0.5)])
+def test_the_values_have_no_say(values):
+    assert has_subjects(load_dataset(table(values, wearer=NAMES)))
 
 
-def test_a_given_test_split_has_no_say():
-    frame = table(np.where(WHO[:, None] < 6, NOISE, X), wearer=NAMES)
-    assert tsbench.Dataset(frame[WHO < 6], "label", frame[WHO >= 6], "label").groups is None
-    assert tsbench.Dataset(frame[WHO >= 6], "label", frame[WHO < 6], "label").grouped_by == "wearer"
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"remark": ["", "", "", "", "noisy", "cut"] * 12},
+        {"saved": pd.date_range("2024-01-01", periods=72).astype(str)},
+        {"start": TAKE * 20},
+        {"file": [f"take{row}.wav" for row in range(72)]},
+    ],
+    ids=" ".join,
+)
+def test_remarks_times_and_places_make_no_groups(load, columns):
+    assert load(table(**columns)).groups is None
 
 
 def test_a_named_person_or_a_chosen_column_stands(load):
@@ -88,7 +119,7 @@ def test_a_named_person_or_a_chosen_column_stands(load):
     assert load(table(take=TAKE, wearer=NAMES), group_column="take").grouped_by == "take"
 
 
-def test_small_groups_are_found_in_a_table_too_large_to_look_at_whole():
+def test_small_groups_are_found_in_a_large_table():
     who, random = np.arange(15_000) // 3, np.random.default_rng(0)
     values = random.normal(size=(5000, 8))[who] + 0.05 * random.normal(size=(len(who), 8))
     frame = pd.DataFrame(values).assign(label=who % 2, case=who)

@@ -1,0 +1,134 @@
+"""Which series belong to one subject, and so stay on one side of every split.
+
+To keep a column's series together costs nothing if they are no more alike than any others, whereas to part
+them flatters every method if they are. So whatever may name subjects makes groups.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tsbench.datasets.labelled.columns.names import ARM, SUBJECT_CODE, Unit, unit_of, words
+from tsbench.errors import DataError
+from tsbench.progress import log
+
+_PADDING = re.compile(r"(?<![\d.])0+(?=\d)|(?<=[^\W\d_])[-_ ](?=\d)")
+_OCCASION = re.compile(r"(?<![^\W_])(v|visit|ses|session|trial|take|rep|day)[-_ ]?\d+", re.I)
+_LAST_NUMBER = re.compile(r"\d*(\.\w+)?$")
+#: With nothing to say that they are subjects, two values are more likely two sexes, sides or arms of a study.
+FEWEST = 3
+
+
+def same_groups(names: Sequence[str] | np.ndarray) -> np.ndarray:
+    """One spelling for each group. To take `S01` and `s1` for two subjects would put one on both sides."""
+    names, first = np.asarray(names).tolist(), dict[str, str]()
+    usual = {name: first.setdefault(_PADDING.sub("", name.casefold()), name) for name in dict.fromkeys(names)}
+    return np.array([usual[name] for name in names])
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """The group of each series, by one column or variable."""
+
+    column: str
+    names: np.ndarray
+    #: What the column's name says that it counts, if anything.
+    unit: Unit | None = None
+
+    @cached_property
+    def codes(self) -> np.ndarray:
+        return np.unique(self.names, return_inverse=True)[1]
+
+    @property
+    def count(self) -> int:
+        return int(self.codes.max()) + 1
+
+    def pairs_with(self, other: np.ndarray) -> int:
+        codes = np.unique(other, return_inverse=True)[1]
+        return len(np.unique(codes * self.count + self.codes))
+
+    def lies_within(self, other: np.ndarray) -> bool:
+        return self.pairs_with(other) == self.count
+
+    def is_plausible(self, labels: np.ndarray, tested: np.ndarray | None, fewest: int = FEWEST) -> bool:
+        if self.unit in (Unit.PERSON, Unit.RECORD):
+            return 1 < self.count < len(labels)
+        # Row numbers that start again in the test file do not repeat, and a code for the class is no group.
+        repeats = (self.count if tested is None else self.pairs_with(tested)) < len(labels)
+        if not repeats or self.pairs_with(labels) == len(np.unique(labels)):
+            return False
+        if self.unit in (Unit.BATCH, Unit.THING):
+            return self.count >= (FEWEST if ARM.fullmatch(words(self.column)) else 2)
+        if self.unit == Unit.PIECE and not self.lies_within(labels):
+            return False  # it counts each subject's beats or strides
+        # A remark is the same in most rows, if only empty, and a time differs in most.
+        sizes = np.bincount(self.codes)
+        remark = self.count >= FEWEST and 2 * sizes.max() > len(labels)
+        return self.count >= fewest and not remark and bool(np.median(sizes[self.codes]) > 1)
+
+
+def subject_codes(names: Sequence[str]) -> np.ndarray | None:
+    """The code such as `S01` or `patient_7` within each name, if each has one."""
+    codes = [match[0] for match in map(SUBJECT_CODE.search, names) if match]
+    return same_groups(codes) if len(codes) == len(names) else None
+
+
+def within_names(names: Sequence[str], labels: np.ndarray, fewest: int = FEWEST) -> np.ndarray | None:
+    """The first part that repeats: `ann` in `ann_3.wav`, `ann3`, `walk_ann_3` and `trial3_ann`."""
+    parts = (re.split(r"[-_ /]", _LAST_NUMBER.sub("", _OCCASION.sub("", name))) for name in names)
+    groupings = (Grouping("", same_groups(part)) for part in zip(*parts, strict=False))
+    return next((one.names for one in groupings if one.is_plausible(labels, None, fewest)), None)
+
+
+def grouping_of(column: str, cells: np.ndarray, labels: np.ndarray, stated: bool = False) -> Grouping:
+    """By whole cells, or by the subjects within an identifier's. What is `stated` stands if it repeats."""
+    whole = Grouping(column, same_groups(cells), unit_of(column))
+    unique = whole.count == len(cells)
+    if whole.unit is None or (stated and not unique) or np.strings.isdigit(cells).all():
+        return whole
+    if whole.unit == Unit.PERSON:  # ann_v1 and ann_v2 are one person's visits
+        names = [_OCCASION.sub("", cell).strip("-_ ") or cell for cell in cells.tolist()]
+        return Grouping(column, same_groups(names), whole.unit)
+    part = subject_codes(cells.tolist())
+    if unique and part is None:
+        part = within_names(cells.tolist(), labels)
+    return whole if part is None or len(set(part)) == 1 else Grouping(column, part, whole.unit)
+
+
+def find_groups(
+    source: str, columns: dict[str, np.ndarray], labels: np.ndarray, tested: np.ndarray | None
+) -> Grouping | None:
+    """The groups, among the columns that are neither values, labels nor split. Between rivals, it asks."""
+    every = [grouping_of(column, cells, labels) for column, cells in columns.items()]
+    every.sort(key=lambda one: len(Unit) if one.unit is None else one.unit)
+    for one in (one for one in every if one.count == 1 and one.unit in (Unit.PERSON, Unit.RECORD)):
+        log.info("%s: all series have the same %s.", source, one.column)
+    if people := [one for one in every if one.unit == Unit.PERSON and one.count > 1]:
+        every = people
+    rivals: list[Grouping] = []
+    for one in every:
+        if one.is_plausible(labels, tested) and not any(_yields(one, other) for other in rivals):
+            rivals = [other for other in rivals if not _yields(other, one)] + [one]
+    if len(rivals) > 1:
+        raise DataError(
+            f"{source}: {' or '.join(repr(one.column) for one in rivals)} may say whose each series is. "
+            "Choose with --group-column, or give --group-column none."
+        )
+    for one in (one for one in rivals if one.unit not in (Unit.PERSON, Unit.RECORD)):
+        log.info(
+            "%s: the series with %r in %s are a group, as one subject's would be, and likewise the others. "
+            "--group-column names other groups, or none.",
+            *(source, str(one.names[0]), one.column),
+        )
+    return rivals[0] if rivals else None
+
+
+def _yields(one: Grouping, other: Grouping) -> bool:
+    """Whether the other's groups hold this one's whole, or are records beside a mere description."""
+    if one.lies_within(other.codes):
+        return other.unit is not None or one.count == other.count
+    describes = one.unit not in (Unit.RECORD, Unit.THING) and not other.lies_within(one.codes)
+    return other.unit == Unit.RECORD and describes
