@@ -120,11 +120,20 @@ def _extreme(relation: str) -> Callable[..., Any]:
     return lambda builder, dtype, a, b: builder.select(builder.fcmp_ordered(relation, a, b), a, b)
 
 
+def _as_integers(name: str, builder: Any, dtype: Any, a: Any, b: Any) -> Any:
+    bits = ir.VectorType(ir.IntType(dtype.bitwidth), a.type.count)
+    return builder.bitcast(_llvm(builder, name, builder.bitcast(a, bits), builder.bitcast(b, bits)), a.type)
+
+
 def _least(builder: Any, dtype: Any, a: Any, b: Any) -> Any:
     if dtype.bitwidth == 64 and REGISTER_BYTES < 64:  # AVX2 has no 64-bit integer minimum
         return _extreme("<")(builder, dtype, a, b)
-    bits = ir.VectorType(ir.IntType(dtype.bitwidth), a.type.count)
-    return builder.bitcast(_llvm(builder, "smin", builder.bitcast(a, bits), builder.bitcast(b, bits)), a.type)
+    return _as_integers("smin", builder, dtype, a, b)
+
+
+def _excess(builder: Any, dtype: Any, a: Any, b: Any) -> Any:
+    larger = partial(_as_integers, "smax", builder, dtype)
+    return larger(larger(a, b), ir.Constant(a.type, None))
 
 
 def _from_library(name: str, builder: Any, dtype: Any, a: Any) -> Any:
@@ -146,6 +155,14 @@ def maximum(a: Any, b: Any) -> Any:
 
 def least(a: Any, b: Any) -> Any:
     """`minimum` of floats that are not negative. They order as integers do, which more ports can compare."""
+
+
+def best(a: Any, b: Any) -> Any:
+    """`least`, where the next cell waits for it. With AVX2, the trip to the integer units costs more."""
+
+
+def excess(a: Any, b: Any) -> Any:
+    """The largest of two floats and 0. Negative floats order backwards as integers, but all are below 0."""
 
 
 def sqrt(a: Any) -> Any:
@@ -179,6 +196,8 @@ _lanewise(popcount, 1, lambda builder, _, a: _llvm(builder, "ctpop", a))
 _lanewise(minimum, 2, _extreme("<"))
 _lanewise(maximum, 2, _extreme(">"))
 _lanewise(least, 2, _least)
+_lanewise(best, 2, _least if REGISTER_BYTES == 64 else _extreme("<"))
+_lanewise(excess, 2, _excess)
 _lanewise(like, 2, lambda builder, _, a, b: b)
 _lanewise(math.sqrt, 1, lambda builder, _, a: _llvm(builder, "sqrt", a))
 for _name in ("exp", "expm1", "log", "log1p", "log2", "log10", "tanh", "cosh", "atan", "sin", "cos"):

@@ -7,31 +7,33 @@ from typing import Any
 import numpy as np
 
 from tsbench.compiled.kernel import helper
-from tsbench.compiled.vector import least
+from tsbench.compiled.vector import best, least
 from tsbench.distances.elastic import Recurrence
 from tsbench.distances.kernels.sweep import cost
 from tsbench.distances.measure import DEPENDENT_FIRST, Distance
 from tsbench.distances.parameters import WINDOW, Between, Parameter, Window, exponent
 from tsbench.distances.series import Series
 
+_FAMILY: Any = {"sums": True, "coarsens": True}
+
 
 @helper
 def _warp(diagonal: Any, up: Any, left: Any, x: Any, y: Any, weight: Any, constant: Any, p: float) -> Any:
-    return cost(x[0] - y[0], p) + least(least(diagonal, up), left)
+    return cost(x[0] - y[0], p) + best(least(diagonal, up), left)
 
 
 @helper
 def _amerced(diagonal: Any, up: Any, left: Any, x: Any, y: Any, weight: Any, penalty: Any, p: float) -> Any:
-    return cost(x[0] - y[0], p) + least(diagonal, least(up, left) + penalty)
+    return cost(x[0] - y[0], p) + best(diagonal, best(up, left) + penalty)
 
 
 @helper
 def _weighted(diagonal: Any, up: Any, left: Any, x: Any, y: Any, weight: Any, constant: Any, p: float) -> Any:
-    return cost(x[0] - y[0], p) * weight + least(least(diagonal, up), left)
+    return cost(x[0] - y[0], p) * weight + best(least(diagonal, up), left)
 
 
 def _dtw(window: Window, exponent: float) -> Recurrence:
-    return Recurrence(_warp, window, exponent, sums=True, matches_all=True)
+    return Recurrence(_warp, window, exponent, **_FAMILY, matches_all=True)
 
 
 def _derivative(series: Series) -> Series:
@@ -53,7 +55,7 @@ def _ddtw(window: Window, exponent: float) -> Recurrence:
 
 
 def _adtw(penalty: float, window: Window, exponent: float) -> Recurrence:
-    return Recurrence(_amerced, window, exponent, constant=penalty, step=penalty, sums=True, matches_all=True)
+    return Recurrence(_amerced, window, exponent, constant=penalty, step=penalty, **_FAMILY, matches_all=True)
 
 
 def _penalties(train: Series, seed: int, params: dict[str, Any]) -> list[float]:
@@ -83,7 +85,7 @@ class _Weighted(Recurrence):
 
 
 def _wdtw(g: float, window: Window, exponent: float) -> Recurrence:
-    return _Weighted(_weighted, window, exponent, constant=g, sums=True)
+    return _Weighted(_weighted, window, exponent, constant=g, **_FAMILY)
 
 
 _TUNED_WINDOW = replace(WINDOW, grid=tuple(f"{percent}%" for percent in range(101)))

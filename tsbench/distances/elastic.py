@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from tsbench.compiled.signal import STOP, current
+from tsbench.compiled.signal import DONE, STOP, current
 from tsbench.distances.euclidean import Euclidean
 from tsbench.distances.kernels.cell import Cell
-from tsbench.distances.kernels.keogh import keogh
+from tsbench.distances.kernels.keogh import is_smooth, keogh, shortened
 from tsbench.distances.kernels.loading import Bands
+from tsbench.distances.kernels.ranges import on_ranges, ranges
 from tsbench.distances.kernels.rounding import Rounding, filter_precision, magnitude, rounding
 from tsbench.distances.kernels.sweep import sweeper
 from tsbench.distances.kernels.trace import trace
@@ -21,6 +22,8 @@ from tsbench.distances.parameters import Window, radius
 from tsbench.distances.series import Series
 
 _MOST_UNROLLED = 6  # each count of channels up to this has a kernel of its own. One kernel serves the rest
+#: For each length of run, the share of its cutoff that a pair's coarser bound must reach for it to be tried.
+_PROMISE = {16: 0, 8: 0, 4: 0.1, 2: 0.7}
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,8 @@ class Recurrence:
     key: str = ""
     #: Replaces the series before anything else.
     transform: Callable[[Series], Series] | None = None
+    #: Whether `relaxed` gives a lower bound from the ranges of runs of values. See `kernels/ranges.py`.
+    coarsens: bool = False
     lockstep = False
 
     def planes(self, values: np.ndarray) -> np.ndarray:
@@ -90,6 +95,17 @@ class Recurrence:
     def bounds(self, queries: Series, train: Series) -> np.ndarray | None:
         """Lower bounds on the distances of all pairs, if there are any beyond 0."""
         return keogh(queries, train, self.window) if self.matches_all and self.exponent == 2 else None
+
+    def relaxed(self) -> "Recurrence":
+        """One that is never above this, and sees the values only by the size of `x[0] - y[0]`.
+
+        One that skips values may be above it by one `step`.
+        """
+        return self
+
+    def ranges(self, series: Series, run: int) -> Series:
+        """The planes of `relaxed` for runs of values."""
+        return ranges(series, run)
 
     def matched(self, costs: np.ndarray) -> np.ndarray:
         """Which diagonal moves pair their two values, given what each added to the total."""
@@ -135,6 +151,47 @@ class Recurrence:
         return Cell(self.cell, self.exponent, fixed, self.prunes, self.key, sums)
 
 
+@dataclass(frozen=True)
+class _Coarse(Recurrence):
+    """The recurrence `fine` over the ranges of runs, for series no longer than `longest`."""
+
+    fine: Any = None
+    run: int = 1
+    longest: int = 0
+    #: How many values the last run may have left over, if the lengths differ.
+    overhang: int = 0
+
+    def filter_constant(self, error: float) -> Any:
+        return self.fine.filter_constant(error)
+
+    def weights(self, longer: np.ndarray, offsets: np.ndarray) -> np.ndarray | None:
+        nearest = np.maximum(self.run * (offsets - 1) + 1 - self.overhang, 0)
+        return self.fine.weights(np.array([[self.longest]]), nearest)
+
+
+@lru_cache(maxsize=4)
+def _levels(recurrence: Recurrence, shortest: int, longest: int, channels: int) -> list[_Coarse]:
+    """The bounds that are worth their cost, the coarsest first."""
+    fine, reach = recurrence.relaxed(), max(radius(recurrence.window, longest), longest - shortest)
+    if not recurrence.coarsens or channels > 1 or longest < 200 or reach < 64:
+        return []
+    shared = {name: getattr(fine, name) for name in ("exponent", "constant", "step", "skips")}
+    return [
+        _Coarse(
+            on_ranges(fine.cell),
+            -(-reach // run),
+            **shared,
+            fine=fine,
+            run=run,
+            longest=longest,
+            overhang=(run - 1) * (shortest < longest),
+        )
+        for run in _PROMISE
+        if run <= min(longest // 32, reach // 8, shortest)
+        and (run > 2 or fine.skips)  # DTW's own cell is too cheap for runs of two to pay
+    ]
+
+
 def _lengths(queries: Series, train: Series) -> tuple[int, ...]:
     if queries.uniform and train.uniform:
         return (train.longest,)
@@ -157,7 +214,7 @@ def _planes(recurrence: Recurrence, series: Series, real: type) -> np.ndarray:
     return series.derived("float32", key, lambda: _planes(recurrence, series, np.float64).astype(real))
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=16)
 def _bands(recurrence: Recurrence, lengths: tuple[int, ...], real: type) -> Bands:
     """The sweep's radii and weights, for the ascending `lengths` that a pair's longer series can have."""
     places = np.array(lengths) - lengths[0]
@@ -170,7 +227,7 @@ def _bands(recurrence: Recurrence, lengths: tuple[int, ...], real: type) -> Band
     return Bands(radii, weight_rows, weights.astype(real), lengths[0] + recurrence.skips)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=16)
 def _ready(recurrence: Recurrence, planes: int, lengths: tuple[int, ...], real: type) -> tuple[Any, Any]:
     return sweeper(recurrence.compiled(planes), real), tuple(_bands(recurrence, lengths, real))
 
@@ -188,15 +245,37 @@ class _Elastic(Scorer):
     def screens(self) -> bool:
         return self._recurrence.screens and self._recurrence.prunes and self._filter.real is np.float32
 
-    def _sweep(self, q: np.ndarray, t: np.ndarray, totals: np.ndarray, real: type, constant: Any) -> None:
+    def _sweep(self, q: np.ndarray, t: np.ndarray, totals: np.ndarray, real: type) -> None:
         recurrence, n, m = self._recurrence, self.queries.lengths, self.train.lengths
         if recurrence.skips:
             n, m = n + 1, m + 1
         xs, ys = _planes(recurrence, self.queries, real), _planes(recurrence, self.train, real)
+        constant = recurrence.constant
+        if real is np.float32:
+            constant = recurrence.filter_constant(2.0**-21 * magnitude(self.queries, self.train))
         (sweep, bands), signal = _ready(recurrence, len(xs), self._lengths, real), current.signal
         sweep((xs, n, q), (ys, m, t), bands, constant, recurrence.step, totals, signal)
         if signal[STOP]:
             raise CancelledError
+
+    def _bound_and_sweep(self, q: np.ndarray, t: np.ndarray, totals: np.ndarray, real: type) -> None:
+        """As `_sweep`, but a pair is swept coarsely, then ever more finely, until it is past its cutoff."""
+        recurrence = self._recurrence
+        levels = _levels(recurrence, self._lengths[0], self._lengths[-1], self.train.channel_count)
+        if not levels:
+            self._sweep(q, t, totals, real)
+            return
+        done = current.signal[DONE]
+        shares = np.where(totals < np.inf, 1.0, -1.0)  # of its cutoff, that a pair's last bound reached
+        for coarse in levels:
+            if len(tried := np.flatnonzero((shares >= _PROMISE[coarse.run]) & (shares < np.inf))):
+                room = (totals[tried] + coarse.step * (coarse.overhang + coarse.skips)) / coarse.run
+                sides = (recurrence.ranges(side, coarse.run) for side in (self.queries, self.train))
+                _Elastic(coarse, *sides)._sweep(q[tried], t[tried], bounds := room.copy(), real)
+                shares[tried] = bounds / room
+        current.signal[DONE], left = done, np.flatnonzero(shares < np.inf)
+        self._sweep(q[left], t[left], some := totals[left], real)
+        totals[:], totals[left] = np.inf, some
 
     def exact(self, q: np.ndarray, t: np.ndarray, cutoffs: np.ndarray | None = None) -> np.ndarray:
         recurrence, n, m = self._recurrence, self.queries.lengths[q], self.train.lengths[t]
@@ -206,14 +285,13 @@ class _Elastic(Scorer):
         else:
             error = rounding(np.float64, self.queries, self.train, recurrence.exponent)
             totals = error.above(recurrence.totals(cutoffs, n, m))
-        self._sweep(q, t, totals, np.float64, recurrence.constant)
+        (self._sweep if cutoffs is None or self.screens else self._bound_and_sweep)(q, t, totals, np.float64)
         return recurrence.distances(totals, n, m)
 
     def screen(self, q: np.ndarray, t: np.ndarray, cutoffs: np.ndarray) -> np.ndarray:
         recurrence, n, m = self._recurrence, self.queries.lengths[q], self.train.lengths[t]
         totals = self._filter.of(q).above(recurrence.totals(cutoffs, n, m))
-        constant = recurrence.filter_constant(2.0**-21 * magnitude(self.queries, self.train))
-        self._sweep(q, t, totals, np.float32, constant)
+        self._bound_and_sweep(q, t, totals, np.float32)
         kept = np.flatnonzero(totals < np.inf)
         totals[kept] = recurrence.distances(self._filter.of(q[kept]).below(totals[kept]), n[kept], m[kept])
         return totals
@@ -229,4 +307,15 @@ class _Elastic(Scorer):
         banded = recurrence.matches_all and recurrence.exponent == 2 and self._lengths == (length,)
         if banded and 50 * radius(recurrence.window, length) <= length:
             return bounds  # in so narrow a band they are closer than the Euclidean distance
-        return self.queries.derived("guide", id(self.train), Euclidean(self.queries, self.train).bounds)
+        sides = (
+            map(_short, (self.queries, self.train)) if is_smooth(self.train) else (self.queries, self.train)
+        )
+        return self.queries.derived("guide", id(self.train), lambda: Euclidean(*sides).bounds())
+
+
+def _short(series: Series) -> Series:
+    def compute() -> Series:
+        values = shortened(series.joined().values)
+        return Series(values, np.full(len(series), values.shape[1]))
+
+    return series.derived("shortened", None, compute)

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from tsbench.compiled.kernel import helper
-from tsbench.compiled.vector import least
+from tsbench.compiled.vector import best, least
 from tsbench.distances.elastic import Recurrence
+from tsbench.distances.kernels.ranges import ranges
 from tsbench.distances.kernels.sweep import cost
 from tsbench.distances.measure import Distance
 from tsbench.distances.parameters import (
@@ -19,11 +20,12 @@ from tsbench.distances.parameters import (
     deviations,
     exponent,
 )
+from tsbench.distances.series import Series
 
 
 @helper
 def _real_penalty(diagonal: Any, up: Any, left: Any, x: Any, y: Any, weight: Any, gap: Any, p: float) -> Any:
-    return least(least(diagonal + cost(x[0] - y[0], p), up + x[1]), left + y[1])
+    return best(least(diagonal + cost(x[0] - y[0], p), up + x[1]), left + y[1])
 
 
 @dataclass(frozen=True)
@@ -31,9 +33,17 @@ class _Erp(Recurrence):
     def planes(self, values: np.ndarray) -> np.ndarray:
         return np.concatenate([values, np.abs(values - self.constant) ** self.exponent])
 
+    def ranges(self, series: Series, run: int) -> Series:
+        def compute() -> Series:
+            runs = ranges(series, run, filler=self.constant)  # appending `gap` changes no distance
+            skips = np.abs(np.clip(self.constant, *runs.channels) - self.constant) ** self.exponent
+            return Series(np.concatenate([runs.channels, skips[None]]), runs.lengths, runs.longest)
+
+        return series.derived(f"skips {run}", self, compute)
+
 
 def _erp(gap: float, window: Window, exponent: float) -> Recurrence:
-    return _Erp(_real_penalty, window, exponent, constant=gap, skips=True)
+    return _Erp(_real_penalty, window, exponent, constant=gap, skips=True, coarsens=True)
 
 
 ERP = Distance(

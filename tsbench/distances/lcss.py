@@ -36,7 +36,7 @@ class _Lcss(Recurrence):
 
 
 def _lcss(epsilon: float, window: Window) -> Recurrence:
-    return _Lcss(_unmatched, window, 1.0, constant=epsilon, step=1.0, skips=True)
+    return _Lcss(_unmatched, window, 1.0, constant=epsilon, step=1.0, skips=True, coarsens=True)
 
 
 LCSS = Distance(

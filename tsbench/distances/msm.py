@@ -27,15 +27,23 @@ def _move_split_merge(
     return least(least(diagonal + abs(difference), up + split), left + merge)
 
 
+@helper
+def _match_or_skip(diagonal: Any, up: Any, left: Any, x: Any, y: Any, weight: Any, c: Any, p: float) -> Any:
+    return least(diagonal + abs(x[0] - y[0]), least(up, left) + c)
+
+
 @dataclass(frozen=True)
 class _Msm(Recurrence):
     def planes(self, values: np.ndarray) -> np.ndarray:
         move = np.diff(values, prepend=values[..., :1])
         return np.concatenate([values, np.sign(move), self.constant + np.abs(move)])
 
+    def relaxed(self) -> Recurrence:
+        return Recurrence(_match_or_skip, self.window, 1.0, self.step, self.step, skips=True)
+
 
 def _msm(c: float, window: Window) -> Recurrence:
-    return _Msm(_move_split_merge, window, 1.0, constant=c, step=c)
+    return _Msm(_move_split_merge, window, 1.0, constant=c, step=c, coarsens=True)
 
 
 _COSTS = tuple(float(f"{c:.3g}") for c in np.geomspace(0.01, 100, 100))

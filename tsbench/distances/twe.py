@@ -19,6 +19,12 @@ def _time_warp_edit(diagonal: Any, up: Any, left: Any, x: Any, y: Any, shift: An
     return least(least(match, up + x[2]), left + y[2])
 
 
+@helper
+def _match_twice(diagonal: Any, up: Any, left: Any, x: Any, y: Any, shift: Any, step: Any, p: float) -> Any:
+    """The values before the matched ones are a second matching, which skips the last two values as well."""
+    return least(diagonal + 2 * cost(x[0] - y[0], p), least(up, left) + step)
+
+
 @dataclass(frozen=True)
 class _Twe(Recurrence):
     def planes(self, values: np.ndarray) -> np.ndarray:
@@ -28,9 +34,12 @@ class _Twe(Recurrence):
     def weights(self, longer: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         return 2 * self.constant * offsets
 
+    def relaxed(self) -> Recurrence:
+        return Recurrence(_match_twice, self.window, self.exponent, self.step, self.step, skips=True)
+
 
 def _twe(nu: float, lambda_: float, window: Window, exponent: float) -> Recurrence:
-    return _Twe(_time_warp_edit, window, exponent, constant=nu, step=nu + lambda_)
+    return _Twe(_time_warp_edit, window, exponent, constant=nu, step=nu + lambda_, coarsens=True)
 
 
 _NU = Parameter(

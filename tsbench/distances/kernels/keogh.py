@@ -17,12 +17,31 @@ from tsbench.distances.series import Series
 def keogh(queries: Series, train: Series, window: Window) -> np.ndarray:
     """For all pairs, a bound that no path's √Σ(x - y)² is below. With unequal lengths it ignores the band."""
     real, padded = filter_precision(queries, train, 2), not (queries.uniform and train.uniform)
-    key = (real, train.longest if padded else radius(window, train.longest))
+    shorten = real is np.float32 and not padded and is_smooth(train)
+    key = (real, train.longest if padded else radius(window, train.longest), shorten)
     x, y = (s.derived("envelopes", key, partial(_with_envelopes, s, *key)) for s in (queries, train))
-    return all_pairs(x, y, rounding(real, queries, train, 2, plain=True, end_to_end=True), padded)
+    return all_pairs(x, y, rounding(real, queries, train, 2, plain=not shorten, end_to_end=True), padded)
 
 
-def _with_envelopes(series: Series, real: type, reach: int) -> np.ndarray:
+def is_smooth(series: Series) -> bool:
+    """Whether long series keep 95% of their variance when `shortened`, which then costs a bound little."""
+
+    def judge() -> bool:
+        some = series.channels[:, :: len(series) // 16 + 1]
+        some = (some - some.mean(axis=2, keepdims=True))[..., : series.longest // 4 * 4]
+        return bool((shortened(some) ** 2).sum() > 0.95 * (some**2).sum())
+
+    return series.longest >= 128 and series.uniform and series.derived("smooth", None, judge)
+
+
+def shortened(rows: np.ndarray) -> np.ndarray:
+    """Twice the mean of every four values. By convexity, no distance to a series or an envelope grows."""
+    whole = rows.shape[-1] // 4 * 4
+    pairs = rows[..., 0:whole:2] + rows[..., 1:whole:2]
+    return np.concatenate([(pairs[..., ::2] + pairs[..., 1::2]) / 2, rows[..., whole:]], axis=-1)
+
+
+def _with_envelopes(series: Series, real: type, reach: int, shorten: bool) -> np.ndarray:
     """Three planes: the values, then the least and the greatest value within `reach` of each place.
 
     A series' channels stand end to end in each. A short series has its last value last, after its padding.
@@ -40,13 +59,16 @@ def _with_envelopes(series: Series, real: type, reach: int) -> np.ndarray:
             runs = extreme.reduceat(values.reshape(-1), np.arange(0, values.size, length))
             envelope[:] = runs.reshape(count, -1, 1)
         else:
-            running = values.take(np.arange(-reach, length + reach), axis=2, mode="clip")
-            flat, covered = running.reshape(-1), 1  # what spills over from the next row is cut off below
+            running, spare = np.empty((2, count, series.channel_count, length + 2 * reach), real)
+            running[..., :reach], running[..., reach:] = values[..., :1], values[..., -1:]
+            running[..., reach : reach + length], covered = values, 1
             while (shift := min(covered, 2 * reach + 1 - covered)) > 0:  # each pass doubles the span covered
-                extreme(flat[:-shift], flat[shift:], out=flat[:-shift])
-                covered += shift
+                flat = running.reshape(-1)[: running.size - covered + 1]  # what spills over is cut off below
+                extreme(flat[:-shift], flat[shift:], out=spare.reshape(-1)[: len(flat) - shift])
+                running, spare, covered = spare, running, covered + shift
             envelope[:] = running[..., :length]
     planes[1:, ..., 0], planes[1:, ..., -1] = values[..., 0], last
     if not series.uniform:
         np.copyto(values[..., :-1], np.nan, where=np.arange(length - 1) >= ends[:, None, None])
-    return planes.reshape(3, count, -1)
+    planes = planes.reshape(3, count, -1)
+    return shortened(planes) if shorten else planes
