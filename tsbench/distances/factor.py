@@ -77,7 +77,7 @@ def _product(factors: np.ndarray, distances: np.ndarray) -> np.ndarray:
     return product
 
 
-@kernel(_nrt=False)
+@kernel
 def _multiply(factors: Any, distances: Any, products: Any) -> None:
     for i in range(len(factors)):
         product = factors[i] * distances[i]

@@ -95,7 +95,7 @@ def difference_entropies(queries: Discretised, train: Discretised) -> np.ndarray
 _WIDE = 16 * _LANES
 
 
-@helper(_nrt=False)
+@helper
 def _count_by_planes(x: Any, ys: Any, length: int, counts: Any) -> None:
     """Subtract bit by bit. The four bits of the result pick one of 16 bins, for 32 values in every lane."""
     words = len(x) // _PLANES
@@ -116,7 +116,7 @@ def _count_by_planes(x: Any, ys: Any, length: int, counts: Any) -> None:
     store(counts, 0, load(counts, 0, _LANES) - (32 * words - length))  # the padding fell into bin 0
 
 
-@helper(_nrt=False)
+@helper
 def _count_by_values(x: Any, ys: Any, length: int, counts: Any) -> None:
     for place in range(len(counts)):
         counts[place] = 0

@@ -35,7 +35,7 @@ def align_stack(typing: Any) -> Any:
 def interleaver(real: type) -> Any:
     lanes = lane_count(real)
 
-    @helper(forceinline=False, _nrt=False)
+    @helper(forceinline=False)
     def interleave(source: Any, starts: Any, shift: int, length: int, target: Any, at: int) -> None:
         """target[at + j × lanes + lane] = source[starts[lane] + shift + j], in flat memory."""
         if length >= lanes:

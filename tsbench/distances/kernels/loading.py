@@ -98,7 +98,7 @@ def lay_out(longest: int, real: Any, planes: int, rows: int, lanes: int) -> tupl
     )
 
 
-@helper(_nrt=False)
+@helper
 def load_pairs(
     buffer: Any, at: Places, batch: Batch, x: Side, y: Side, bands: Bands, totals: Any, first: int, lanes: int
 ) -> tuple[int, int, int, int]:

@@ -57,7 +57,7 @@ def magnitude(queries: Series, train: Series) -> float:
     return max(map(abs, queries.extent + train.extent))
 
 
-@kernel(_nrt=False)
+@kernel
 def _magnitudes(channels: Any, sizes: Any) -> None:
     for channel in range(len(channels)):
         for row in range(len(sizes)):

@@ -74,13 +74,13 @@ def sweeper(compiled: Cell, real: type) -> Any:
     rows = (8 if planes == 1 or sums else 4) * REGISTER_BYTES // 64  # as many as the registers hold
     wide, interleave = rows * lanes, interleaver(real)
 
-    @helper(_nrt=False)
+    @helper
     def load_series(buffer: Any, start: int, size: int, values: Any, starts: Any, length: int) -> None:
         for plane in range(len(values) if any_number else planes):
             shift = plane * values.shape[1] * values.shape[2]
             interleave(values, starts, shift, length, buffer, start + plane * size)
 
-    @helper(_nrt=False, forceinline=False)
+    @helper(forceinline=False)
     def sum_costs(buffer: Any, at: Places, bottom: int, first: int, count: int) -> None:
         """The costs of `count` steps, over all channels. Two steps share all but one of their loads."""
         for done in range(0, count, 2):
@@ -93,7 +93,7 @@ def sweeper(compiled: Cell, real: type) -> Any:
                 x_at, y_at = x_at + at.size, y_at + at.size
             store(buffer, at.costs + done * wide, join(now, after))
 
-    @helper(_nrt=False)
+    @helper
     def walk_strip(buffer: Any, at: Places, strip: _Strip, constant: Any, step: float) -> int:
         """Fill a strip's cells, and return the step that ended it. At step t, its top row is at column t."""
         x = load_planes(buffer, at.x + strip.bottom * lanes, at.size, planes, -lanes, rows, lanes)
@@ -184,7 +184,7 @@ def sweeper(compiled: Cell, real: type) -> Any:
     return sweep
 
 
-@helper(_nrt=False)
+@helper
 def _mark_ends(buffer: Any, at: Places, batch: Batch, top: int, stop: int, rows: int, lanes: int) -> int:
     """Note the step at which each lane that ends in this strip has its last cell. Returns the earliest."""
     for place in range(rows * lanes):
@@ -197,7 +197,7 @@ def _mark_ends(buffer: Any, at: Places, batch: Batch, top: int, stop: int, rows:
     return stop
 
 
-@helper(_nrt=False)
+@helper
 def _collect_ends(
     buffer: Any, at: Places, batch: Batch, top: int, totals: Any, base: int, rows: int, lanes: int
 ) -> int:
@@ -214,7 +214,7 @@ def _collect_ends(
     return next_end
 
 
-@helper(_nrt=False)
+@helper
 def _live_columns(
     buffer: Any, at: Places, first: int, last: int, i: int, step: float, lanes: int
 ) -> tuple[int, int]:

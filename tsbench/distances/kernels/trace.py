@@ -35,7 +35,7 @@ class _Matrix(NamedTuple):
     constant: Any
 
 
-@helper(_nrt=False)
+@helper
 def _place(i: int, j: int, reach: int) -> int:
     """Where row i keeps column j. An infinite cell stands on each side of the band."""
     return j - max(i - reach, 0) + 1
@@ -46,7 +46,7 @@ def _tracer(compiled: Cell) -> Any:
     cell, exponent, sums = compiled.function, compiled.exponent, compiled.sums
     planes = 1 if sums else compiled.planes
 
-    @helper(_nrt=False)
+    @helper
     def value(matrix: _Matrix, i: int, j: int, diagonal: Any, up: Any, left: Any) -> Any:
         n, m, weight = matrix.x.shape[1], matrix.y.shape[1], load(matrix.weights, abs(i - j), 1)
         if sums:
