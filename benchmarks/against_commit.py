@@ -5,18 +5,14 @@
 Both sides use the public API alone, and must give the same answers. Above 1, this checkout is faster.
 """
 
-import subprocess
 import sys
-import tarfile
-import tempfile
 from collections.abc import Iterator
 from functools import cache
-from io import BytesIO
 from statistics import geometric_mean
 from typing import Any
 
 import numpy as np
-from harness import ROOT, Peer, hardware, markdown, timed
+from harness import Peer, checkouts, hardware, markdown, timed
 
 import tsbench
 
@@ -71,18 +67,12 @@ def find(sides: list[Peer]) -> Iterator[tuple[str, list[float]]]:
 
 
 def main(commit: str, *parts: str) -> None:
-    archive = subprocess.run(["git", "archive", commit], cwd=ROOT, check=True, capture_output=True).stdout
-    with tempfile.TemporaryDirectory() as folder:
-        tarfile.open(fileobj=BytesIO(archive)).extractall(folder, filter="data")  # noqa: SIM115
-        with (
-            Peer(None, PYTHONPATH=folder, TSBENCH_CACHE=f"{folder}/theirs") as theirs,
-            Peer(None, PYTHONPATH=str(ROOT), TSBENCH_CACHE=f"{folder}/ours") as ours,
-        ):
-            rows = [
-                {"Work": work, "Ratio": geometric_mean(ratios), "Worst": min(ratios)}
-                for part in parts or ("nearest", "find")
-                for work, ratios in {"nearest": nearest, "find": find}[part]([theirs, ours])
-            ]
+    with checkouts(commit) as sides:
+        rows = [
+            {"Work": work, "Ratio": geometric_mean(ratios), "Worst": min(ratios)}
+            for part in parts or ("nearest", "find")
+            for work, ratios in {"nearest": nearest, "find": find}[part](sides)
+        ]
     print(hardware(), markdown(rows), sep="\n\n")
 
 

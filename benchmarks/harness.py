@@ -8,14 +8,23 @@ import pickle
 import platform
 import subprocess
 import sys
+import tarfile
+import tempfile
 import time
 import venv
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from importlib import import_module
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
+RELEASED = "0f295cf"  # version 0.1.0
+AVX2 = {
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2,+popcnt,+lzcnt,+sse4.2",
+}
 
 # The peers' pins conflict with ours, and wildboar's with aeon's.
 ENVIRONMENTS = {
@@ -86,6 +95,19 @@ class Peer:
     def __exit__(self, *_: object) -> None:
         self._process.stdin.close()
         self._process.wait()
+
+
+@contextmanager
+def checkouts(commit: str = RELEASED) -> Iterator[list[Peer]]:
+    """A process with the tsbench of `commit`, and one with this checkout's. Both are limited to AVX2."""
+    archive = subprocess.run(["git", "archive", commit], cwd=ROOT, check=True, capture_output=True).stdout
+    with tempfile.TemporaryDirectory() as folder, tarfile.open(fileobj=BytesIO(archive)) as files:
+        files.extractall(folder, filter="data")
+        with (
+            Peer(None, PYTHONPATH=folder, TSBENCH_CACHE=f"{folder}/theirs", **AVX2) as theirs,
+            Peer(None, PYTHONPATH=str(ROOT), TSBENCH_CACHE=f"{folder}/ours", **AVX2) as ours,
+        ):
+            yield [theirs, ours]
 
 
 def _serve() -> None:
