@@ -23,7 +23,7 @@ class Page(HTMLParser):
 
 def test_users_text_stays_text_in_every_format(tmp_path):
     table = ReportTable("table", LABEL, LABEL, pd.DataFrame({LABEL: [LABEL, "-1"]}))
-    picture = Picture("picture", LABEL, LABEL, (3, 1), lambda canvas: canvas.suptitle(LABEL))
+    picture = Picture("picture", LABEL, (3, 1), lambda canvas: canvas.suptitle(LABEL).get_text())
     chapter = Chapter(
         "one",
         LABEL,
@@ -42,3 +42,14 @@ def test_users_text_stays_text_in_every_format(tmp_path):
     escaped = r'="\>\<i\>x\</i\> \| \*y\* \[z\](w) \$\\nope\$ {{ 1 }}'
     assert summary.count(escaped) == summary.count("nope") > 20
     assert pd.read_csv(tmp_path / "one/table.csv").iloc[:, 0].tolist() == ["'" + LABEL, "-1"]
+
+
+def test_a_picture_and_a_table_of_one_name_each_keep_their_caption(tmp_path):
+    exhibits = [
+        Picture("sweep", "", (1, 1), lambda canvas: "Of the picture."),
+        ReportTable("sweep", "", "Of the table.", pd.DataFrame({"a": [1]})),
+    ]
+    write_report(Report("", [Chapter("one", "", "", [], [], exhibits)], [], []), tmp_path)
+    for name in ("README.md", "report.html"):
+        text = (tmp_path / name).read_text(encoding="utf-8")
+        assert text.count("Of the picture.") == text.count("Of the table.") == 1

@@ -65,13 +65,15 @@ def definitions(terms: dict[str, str]) -> ReportTable:
 
 @dataclass(frozen=True)
 class Picture:
-    """`draw` fills a figure of `size` inches, which is saved as `name`.png and `name`.pdf."""
+    """`draw` fills a figure of `size` inches, and returns its caption. It is saved as `name`.png and .pdf."""
 
     name: str
     title: str
-    caption: str
     size: tuple[float, float]
-    draw: Callable[["Figure"], None]
+    draw: Callable[["Figure"], str]
+
+
+Exhibits = list[ReportTable | Picture]
 
 
 @dataclass(frozen=True)
@@ -86,5 +88,5 @@ class Chapter:
     citation: str
     summary: list[str]
     claims: list[Claim]
-    exhibits: list[ReportTable | Picture]
+    exhibits: Exhibits
     terms: str = ""

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from tsbench.output.canvas import figure
 from tsbench.output.page import templates_of
 from tsbench.output.tables import write_csv
 from tsbench.papers.chapter import VERDICTS, Chapter, Picture, ReportTable
@@ -28,26 +29,23 @@ def claims_table(chapters: list[Chapter]) -> pd.DataFrame:
 
 
 def write_report(report: Report, out: Path) -> None:
-    for chapter in report.chapters:
-        for exhibit in chapter.exhibits:
-            _save(exhibit, out / chapter.name)
     for table in report.record:
         _save(table, out)
+    captions = {id(one): _save(one, out / each.name) for each in report.chapters for one in each.exhibits}
     write_csv(claims_table(report.chapters), out / "claims.csv")
     templates = templates_of("tsbench.papers", out)
     templates.tests["picture"] = lambda exhibit: isinstance(exhibit, Picture)
+    templates.filters["caption"] = lambda exhibit: captions[id(exhibit)]
     templates.filters["claims"] = lambda chapter: claims_table([chapter]).drop(columns="paper")
     for template, name in (("report.md", "README.md"), ("report.html", "report.html")):
-        write_atomically(
-            out / name, templates.get_template(template).render(report=report, verdicts=VERDICTS)
-        )
+        page = templates.get_template(template).render(report=report, verdicts=VERDICTS)
+        write_atomically(out / name, page)
 
 
-def _save(exhibit: ReportTable | Picture, folder: Path) -> None:
-    from tsbench.output.canvas import figure
-
+def _save(exhibit: ReportTable | Picture, folder: Path) -> str:
+    """Returns its caption."""
     if isinstance(exhibit, ReportTable):
         write_csv(exhibit.rows, folder / f"{exhibit.name}.csv")
-    else:
-        with figure(folder / exhibit.name, exhibit.size, ("png", "pdf")) as canvas:
-            exhibit.draw(canvas)
+        return exhibit.caption
+    with figure(folder / exhibit.name, exhibit.size, ("png", "pdf")) as canvas:
+        return exhibit.draw(canvas)

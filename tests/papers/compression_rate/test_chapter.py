@@ -10,7 +10,8 @@ from tsbench.papers.chapter import FOR_NONE, FOR_SOME, HOLDS, NOT_REPRODUCED, UN
 from tsbench.papers.compression_rate.claims import claims
 from tsbench.papers.compression_rate.examples import BAND, examples
 from tsbench.papers.compression_rate.plan import METHODS
-from tsbench.papers.compression_rate.versions import Tally, differences_table, records_table, versions
+from tsbench.papers.compression_rate.tables import differences_table, records_table
+from tsbench.papers.compression_rate.versions import Tally, versions
 
 NOTHING = pd.DataFrame()
 BITS = range(2, 9)
@@ -83,7 +84,7 @@ def test_a_verdict_waits_while_absent_results_could_change_it():
 
 
 def test_table_5_gives_the_transcribed_tables_1_and_3():
-    table = records_table(versions(scores(), NOTHING, ())).query("table in ('I', 'III')")
+    table = records_table(versions(scores(), NOTHING, ())).rows.query("table in ('I', 'III')")
     counts = table[["printed", "with the label", "as described"]].map(lambda cell: cell.split()[0])
     assert (counts.nunique(axis=1) == 1).all()
     assert table["printed"].iloc[0] == "38/2/5 (p < 0.001)"
@@ -96,7 +97,7 @@ def test_a_tally_leaves_out_missing_datasets_and_has_the_exact_p():
 
 def test_differences_are_listed_unless_the_data_was_revised():
     changes = {("MoteStrain", "dtw"): 1, ("CricketX", "ed"): 9, ("Beef", "dtw"): -1}
-    table = differences_table(versions(scores(changes=changes), NOTHING, ())).fillna(-1)
+    table = differences_table(versions(scores(changes=changes), NOTHING, ())).rows.fillna(-1)
     assert table.to_numpy().tolist() == [["Beef", "DTW", 15, 14, -1], ["MoteStrain", "DTW", 206, 207, 207]]
     assert verdicts(scores(changes=changes))[9] == HOLDS
     assert verdicts(scores(changes={("Adiac", "cid"): 2}))[9] == NOT_REPRODUCED

@@ -54,7 +54,7 @@ def test_the_chapter_has_every_figure_and_table(results, tmp_path):
     assert check["windows, with the index"].tolist() == check["windows, without"].tolist() != [0, 0]
     for picture in (exhibit for exhibit in made.exhibits if isinstance(exhibit, Picture)):
         with figure(tmp_path / picture.name, picture.size, formats=()) as canvas:
-            picture.draw(canvas)
+            assert picture.draw(canvas).endswith(".")
         assert all(axes.lines for axes in canvas.axes)
 
 

@@ -5,43 +5,15 @@ from functools import partial
 import pandas as pd
 
 from tsbench.datasets.archive.catalogue import paper_names
-from tsbench.papers.chapter import Chapter, Picture, ReportTable, definitions
+from tsbench.papers.chapter import Chapter, Exhibits, Picture, ReportTable, definitions
+from tsbench.papers.compression_rate import figures, tables
 from tsbench.papers.compression_rate.claims import claims
-from tsbench.papers.compression_rate.examples import BAND
-from tsbench.papers.compression_rate.figures import (
-    draw_bits,
-    draw_finding,
-    draw_other_settings,
-    draw_scatters,
-    scatter_versions,
-)
-from tsbench.papers.compression_rate.illustrations import draw_alignments, draw_band, draw_example
+from tsbench.papers.compression_rate.illustrations import illustrations
 from tsbench.papers.compression_rate.plan import CrdPaper
 from tsbench.papers.compression_rate.savings import savings_exhibits
-from tsbench.papers.compression_rate.versions import (
-    BASELINES,
-    DESCRIBED,
-    IN_TABLE_5,
-    LEAKED,
-    NAMES,
-    PRINTED,
-    PROPOSED,
-    VERSIONS,
-    Versions,
-    bits_table,
-    differences_table,
-    means_table,
-    rates_table,
-    records_table,
-    versions,
-)
+from tsbench.papers.compression_rate.versions import PROPOSED, Versions, versions
 from tsbench.tasks.task import Results
 
-Exhibits = list[ReportTable | Picture]
-_COUNTS = (
-    "Counts are wins/draws/losses over the datasets. The paper gives no p: each is from our two-sided "
-    "Wilcoxon signed-rank test on the error rates, and is not adjusted for trying several numbers of bits."
-)
 _DEFINITIONS = {
     "ED": "Euclidean distance: the root of the summed squared differences.",
     "CID": "ED times the greater of the two series' complexities over the lesser. A complexity is the root "
@@ -60,24 +32,22 @@ _DEFINITIONS = {
 
 
 def chapter(settings: CrdPaper, results: Results) -> Chapter:
-    scores, savings = results.table("scores"), results.table("savings")
-    sweep = results.table("sweep")
+    scores, savings, sweep = map(results.table, ("scores", "savings", "sweep"))
     found = versions(scores, sweep, settings.sweep_bits if 2 in settings.sweep_alpha else ())
     exhibits: Exhibits = [definitions(_DEFINITIONS)]
     if found:
-        exhibits += _findings(found) + _by_bits(found) + _table_5(found, scores) + _scatters(found)
-        exhibits += _other_settings(found, sweep, settings)
+        exhibits += _measured(found, scores) + _other_settings(found, sweep, settings)
     return Chapter(
         "crd",
         "The compression rate distance",
         "Vo Thanh Vinh and Duong Tuan Anh, “Compression Rate Distance Measure for Time Series”, IEEE, 2015.",
         _summary(found),
         claims(found, savings, results.table("example_distances")),
-        exhibits + savings_exhibits(savings) + _illustrations(results),
+        exhibits + savings_exhibits(savings) + illustrations(results),
         "“As described” follows the paper's formulas. “With the label” also puts each series' class label "
         "among the values that are discretised, which no real classifier could do. The paper's example "
         "discretises to 3 bits, but its experiments name no number, so each claim is judged with several. "
-        f"{_COUNTS}",
+        f"{tables.COUNTS}",
     )
 
 
@@ -107,101 +77,18 @@ def _summary(found: Versions | None) -> list[str]:
     ]
 
 
-def _findings(found: Versions) -> Exhibits:
+def _measured(found: Versions, scores: pd.DataFrame) -> Exhibits:
+    finding, bits = partial(figures.draw_finding, found), partial(figures.draw_bits, found)
     return [
-        Picture(
-            "finding",
-            "Which version gives the printed figures",
-            "A point is a dataset whose files are the paper's. On the line, the recomputed error equals the "
-            f"printed one; above it, it is worse. {found.best_bits} bits give CRD its least mean test error "
-            "here.",
-            (11, 4.4),
-            partial(draw_finding, found),
-        ),
-        ReportTable(
-            "mean-errors",
-            "Mean and median error rates",
-            f"Over {len(found.n_test)} datasets. The paper gives no error rates for α = 5, and the label "
-            "plays no part in the baselines. Revised datasets count too, so their new data moves the means.",
-            means_table(found),
-        ),
-        ReportTable(
-            "tables-1-to-4",
-            "Tables I to IV: wins, draws and losses",
-            f"The printed counts are over {len(paper_names())} datasets. The others are over "
-            f"{len(found.n_test)}, against baselines recomputed on the same files. {_COUNTS} The paper "
-            "prints no error rates for α = 5 to take a p from.",
-            records_table(found),
-        ),
-    ]
-
-
-def _by_bits(found: Versions) -> Exhibits:
-    return [
-        Picture(
-            "bits",
-            "Which verdicts depend on the number of bits",
-            "Wins of the method as described, at α = 2. A claim holds at and above the dashed line. A filled "
-            "marker is a difference from the baseline, for better or worse, with p < 0.05.",
-            (11, 3.4),
-            partial(draw_bits, found),
-        ),
-        ReportTable("by-bits", "Tables I to IV for each number of bits", _COUNTS, bits_table(found)),
-    ]
-
-
-def _table_5(found: Versions, scores: pd.DataFrame) -> Exhibits:
-    marked = "A dataset marked “revised” is not the data that the paper used."
-    differences = differences_table(found)
-    return [
-        ReportTable(
-            "table-5-alpha-2",
-            "Table V: CRD and ECRD at α = 2",
-            f"Test error rates. {marked}",
-            rates_table(found, IN_TABLE_5, VERSIONS),
-        ),
-        ReportTable(
-            "table-5-alpha-5",
-            "Table V: CRD and ECRD at α = 5",
-            "Test error rates, which the paper does not print.",
-            rates_table(found, ["crd5", "ecrd5"], (LEAKED, DESCRIBED)),
-        ),
-        ReportTable(
-            "table-5-baselines",
-            "Table V: the baselines",
-            f"Test error rates. DTW(r) has the paper's window, rounded up to whole samples. {marked}",
-            rates_table(found, list(BASELINES), (PRINTED, DESCRIBED)),
-        ),
-        ReportTable(
-            "differences",
-            "Table V: every difference that is left",
-            "Misclassified test series, wherever the paper's own files do not give its figure (with the "
-            "label, for CRD and ECRD). The archive's summary table is an independent count."
-            + (" There are none." if differences.empty else ""),
-            differences,
-            shown=not differences.empty,
-        ),
-        ReportTable(
-            "errors", "Table V: counts", "The errors behind every recomputed rate.", scores, shown=False
-        ),
-    ]
-
-
-def _scatters(found: Versions) -> Exhibits:
-    return [
-        Picture(
-            f"fig-{number}",
-            f"Fig. {number}: {NAMES[method]} against the baselines",
-            "Test accuracy, a point for each dataset. Above the line, the paper's distance is the better."
-            + (
-                ""
-                if method in IN_TABLE_5
-                else " The paper prints no figures for α = 5 to redraw its own from."
-            ),
-            (11, 2.95 * len(scatter_versions(method))),
-            partial(draw_scatters, found, method),
-        )
-        for number, method in enumerate(PROPOSED, 7)
+        Picture("finding", "Which version gives the printed figures", (11, 4.4), finding),
+        tables.means_table(found),
+        tables.records_table(found),
+        Picture("bits", "Which verdicts depend on the number of bits", (11, 3.4), bits),
+        tables.bits_table(found),
+        *tables.table_5(found),
+        tables.differences_table(found),
+        ReportTable("errors", "Table V: counts", "The errors behind every recomputed rate.", scores, False),
+        *(figures.scatters(found, number, method) for number, method in enumerate(PROPOSED, 7)),
     ]
 
 
@@ -212,60 +99,9 @@ def _other_settings(found: Versions, grid: pd.DataFrame, settings: CrdPaper) -> 
         return []
     grid = grid[grid["dataset"].isin(found.n_test.index)]
     means = grid.groupby(["distance", "bits", "alpha"], as_index=False)["error_rate"].mean()
-    best = means.loc[means["error_rate"].idxmin()]
-    hindsight = grid.groupby("dataset")["error_rate"].min().mean()
-    ed, cid, dtw_r = found.rates[DESCRIBED][["ed", "cid", "dtw_r"]].mean()
+    draw = partial(figures.draw_other_settings, found, grid, means)
     return [
-        Picture(
-            "sweep",
-            "Beyond the paper: other settings",
-            f"The best of the {len(means)} settings is {best['distance'].upper()} with {best['bits']} bits "
-            f"and α = {best['alpha']:g}, at a mean error of {best['error_rate']:.3f}. ED has {ed:.3f}, CID "
-            f"{cid:.3f} and DTW(r) {dtw_r:.3f}. Taking each dataset's own best setting gives "
-            f"{hindsight:.3f}. Both choices look at the test errors, and so flatter the method.",
-            (9, 4),
-            partial(draw_other_settings, found, means),
-        ),
-        ReportTable(
-            "sweep-means", "Other settings: means", "The points of the figure above.", means, shown=False
-        ),
-        ReportTable(
-            "sweep", "Other settings: each dataset", "The errors at each setting.", grid, shown=False
-        ),
-    ]
-
-
-def _illustrations(results: Results) -> Exhibits:
-    path = results.table("warping_path")
-    if path.empty:
-        return []
-    distances = results.table("example_distances")
-    return [
-        Picture(
-            "fig-1",
-            "Fig. 1: two alignments",
-            "ED pairs equal times, and DTW pairs like shapes. The paper gives no series, so these are ours.",
-            (8, 2.8),
-            partial(draw_alignments, results.table("warped_series"), path),
-        ),
-        Picture(
-            "fig-2",
-            "Fig. 2: the Sakoe-Chiba band",
-            "The alignment of Fig. 1(b) as a path through the matrix, which must keep |i − j| ≤ r.",
-            (3.8, 3.6),
-            partial(draw_band, path, BAND),
-        ),
-        Picture(
-            "fig-3",
-            "Fig. 3: the worked example",
-            "The series of Section III-A. Q and C differ mainly at their ends, and R has another shape.",
-            (5.5, 3),
-            partial(draw_example, results.table("example_series")),
-        ),
-        ReportTable(
-            "example",
-            "The worked example's distances",
-            "CRD and ECRD with α = 2.",
-            distances.set_axis(["distance", "Q to C", "R to C"], axis=1),
-        ),
+        Picture("sweep", "Beyond the paper: other settings", (9, 4), draw),
+        ReportTable("sweep-means", "Other settings: means", "The points of the figure above.", means, False),
+        ReportTable("sweep", "Other settings: each dataset", "The errors at each setting.", grid, False),
     ]

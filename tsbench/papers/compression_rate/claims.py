@@ -19,6 +19,7 @@ from tsbench.papers.compression_rate.versions import (
     LEAKED,
     NAMES,
     PRINTED,
+    SHORT,
     Versions,
 )
 
@@ -63,17 +64,17 @@ def _as_printed(found: Versions, version: str | int, methods: list[str]) -> bool
     excess = found.excess(version, methods).abs()
     if (excess > 1).any(axis=None):
         return False
-    return None if found.absent or excess.isna().any(axis=None) else True
+    return None if len(found.n_test) < len(paper_names()) or excess.isna().any(axis=None) else True
 
 
 def _table_5(found: Versions | None) -> Claim:
     measured, outcomes = _NOT_RUN, {}
     if found:
         count = int((~found.revised).sum())
-        outcomes = {bits: _as_printed(found, bits, IN_TABLE_5) for bits in found.by_bits}
+        outcomes = {bits: _as_printed(found, bits, IN_TABLE_5) for bits in found.bits}
         measured = (
             f"As described, mean errors are {_means(found, DESCRIBED)} with {EXAMPLE_BITS} bits, and no "
-            f"number of bits gives both figures on more than {max(map(found.matches, found.by_bits))} of "
+            f"number of bits gives both figures on more than {max(map(found.matches, found.bits))} of "
             f"{count} datasets. With the label, both come out on {found.matches(LEAKED)} of {count}."
         )
     return Claim(
@@ -94,7 +95,7 @@ def _beats(found: Versions | None, method: str, baseline: str) -> Claim:
     needed, total = wins_needed(baseline), len(paper_names())
     outcomes: dict[int, bool | None] = {}
     if found:
-        tallies = {bits: found.tally(bits, method, baseline) for bits in found.by_bits}
+        tallies = {bits: found.tally(bits, method, baseline) for bits in found.bits}
         for bits, tally in tallies.items():
             out_of_reach = total - tally.draws - tally.losses < needed
             outcomes[bits] = True if tally.wins >= needed else False if out_of_reach else None
@@ -107,7 +108,7 @@ def _beats(found: Versions | None, method: str, baseline: str) -> Claim:
         )
     words = _TWO_THIRDS if baseline.startswith("dtw") else _VAST
     return Claim(
-        f"{NAMES[method].split(',')[0]} beats {NAMES[baseline]} on {words}.",
+        f"{SHORT[method]} beats {NAMES[baseline]} on {words}.",
         printed,
         measured,
         f"As described and at α = 2, it wins on at least {needed} of the {total}.",
@@ -135,8 +136,7 @@ def _baselines(found: Versions | None) -> Claim:
 def _accelerations(savings: pd.DataFrame) -> Claim:
     measured, holds = _NOT_RUN, None
     if len(savings):
-        mean = savings.drop(columns="dataset").div(savings["pairs"], axis=0).mean()
-        shares = mean[["rejected_by_lb", "rejected_by_slb", "abandoned"]]
+        shares = savings[["rejected_by_lb", "rejected_by_slb", "abandoned"]].div(savings.pairs, axis=0).mean()
         changed = savings["neighbours_changed"].sum()
         by_lb, by_slb, abandoned = shares
         measured = (

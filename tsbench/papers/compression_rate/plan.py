@@ -102,20 +102,10 @@ def _score(trial: Trial, column: str, jobs: int | None) -> Tables:
 
 def _other_settings(dataset: Dataset, grid: list[Measure], jobs: int | None) -> Tables:
     predicted = dataset.train_labels[nearest_over_grid(dataset.test, dataset.train, grid, jobs)]
-    rows = [
-        (
-            dataset.name,
-            measure.name,
-            measure.params["bits"],
-            measure.params["alpha"],
-            wrong.sum(),
-            wrong.mean(),
-        )
-        for measure, wrong in zip(grid, predicted != dataset.test_labels, strict=True)
-    ]
-    return {
-        "sweep": pd.DataFrame(rows, columns=["dataset", "distance", "bits", "alpha", "errors", "error_rate"])
-    }
+    wrong = predicted != dataset.test_labels
+    rows = pd.DataFrame({"dataset": dataset.name, "distance": m.name, **m.params} for m in grid)
+    rows = rows[["dataset", "distance", "bits", "alpha"]]
+    return {"sweep": rows.assign(errors=wrong.sum(axis=1), error_rate=wrong.mean(axis=1))}
 
 
 def _savings(dataset: Dataset, jobs: int | None) -> Tables:

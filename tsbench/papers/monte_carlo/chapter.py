@@ -1,20 +1,12 @@
 """The search paper's chapter of the report: its words, and the order of its exhibits."""
 
-from tsbench.papers.chapter import Chapter, Picture, ReportTable, definitions, in_words
+from tsbench.papers.chapter import Chapter, Exhibits, definitions, in_words
+from tsbench.papers.monte_carlo import tables
 from tsbench.papers.monte_carlo.claims import claims
 from tsbench.papers.monte_carlo.figures import measured_pictures
 from tsbench.papers.monte_carlo.illustrations import illustrations
 from tsbench.papers.monte_carlo.plan import SearchPaper
 from tsbench.papers.monte_carlo.results import SearchResults
-from tsbench.papers.monte_carlo.tables import (
-    DEFAULT_READING,
-    full_tables,
-    further_tables,
-    reading_tables,
-    table_1,
-    table_2,
-    table_3,
-)
 from tsbench.tasks.task import Results
 
 _CITATION = (
@@ -65,16 +57,17 @@ _DEFINITIONS = {
 
 def chapter(settings: SearchPaper, results: Results) -> Chapter:
     found = SearchResults(settings, results)
-    exhibits: list[ReportTable | Picture] = [definitions(_DEFINITIONS)]
+    exhibits: Exhibits = [definitions(_DEFINITIONS)]
     if found.recordings:
-        exhibits += reading_tables(found)
-    exhibits += [table_1(), *illustrations(settings.seed)]
+        exhibits += tables.reading_tables(found)
+    exhibits += [tables.table_1(), *illustrations(settings.seed)]
     if len(found.summary):
-        exhibits.append(table_2(found))
+        exhibits.append(tables.table_2(found))
     if found.recordings:
-        exhibits += [*measured_pictures(found), *further_tables(found)]
+        exhibits += [*measured_pictures(found), *tables.further_tables(found)]
     if len(found.shapes):
-        exhibits.append(table_3(found))
+        exhibits.append(tables.table_3(found))
+    exhibits += tables.full_tables(found)
     terms = (
         "Our copy of the paper has no legible equations, so we rebuilt them. That leaves three things open, "
         "and a reading is a choice for each: the number of hashes k "
@@ -84,7 +77,7 @@ def chapter(settings: SearchPaper, results: Results) -> Chapter:
     )
     summary = [_METHOD, *_finding(found), _GENERATED]
     title = "Monte Carlo subsequence search"
-    return Chapter("search", title, _CITATION, summary, claims(found), exhibits + full_tables(found), terms)
+    return Chapter("search", title, _CITATION, summary, claims(found), exhibits, terms)
 
 
 def _finding(found: SearchResults) -> list[str]:
@@ -101,8 +94,8 @@ def _finding(found: SearchResults) -> list[str]:
         for name in found.real
     )
     words = (
-        f"Take {DEFAULT_READING}, {found.fixed}, and a query's mean (median) number of matches. {counts} The "
-        "band keeps nearly every candidate within R + μ, so most of the gain is a larger radius. The copies "
-        "recover what LSH misses at that distance."
+        f"Take {tables.DEFAULT_READING}, {found.fixed}, and a query's mean (median) number of matches. "
+        f"{counts} The band keeps nearly every candidate within R + μ, so most of the gain is a larger "
+        "radius. The copies recover what LSH misses at that distance."
     )
     return [words] if found.real else []

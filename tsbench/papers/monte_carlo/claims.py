@@ -7,9 +7,9 @@ import pandas as pd
 
 from tsbench.papers.chapter import FOR_SOME, HOLDS, NOT_REPRODUCED, UNDECIDED, Claim, in_words, verdict_of
 from tsbench.papers.monte_carlo.observations import OBSERVATIONS, observed, readings_in_words
-from tsbench.papers.monte_carlo.results import READING, TABLE_1, TABLE_3, SearchResults
+from tsbench.papers.monte_carlo.results import READING, TABLE_3, SearchResults
+from tsbench.papers.monte_carlo.tables import table_1
 from tsbench.subsequence.lsh.defaults import BAND, HASHES
-from tsbench.subsequence.lsh.sampling import copy_distance
 
 _NOT_RUN = "Not run."
 
@@ -91,15 +91,13 @@ def _shape(found: SearchResults) -> Claim:
 
 
 def _table_1() -> Claim:
-    equal = 0
-    for length, (mean, variance) in TABLE_1.items():
-        mu, sigma = copy_distance(length, 1)
-        equal += (round(mu, 4) == mean) + (round(sigma**2, 4) == variance)
+    rows = table_1().rows
+    equal = sum((rows[name] == rows[f"{name}, printed"]).sum() for name in ("μ", "σ²"))
     return Claim(
         "A copy's distance from its query has the μ and σ² of Table I.",
         "Ten values, to four decimals.",
         f"{equal} of the 10 are equal.",
         "All ten equal those of the χ distribution when rounded.",
-        HOLDS if equal == 2 * len(TABLE_1) else NOT_REPRODUCED,
+        HOLDS if equal == 2 * len(rows) else NOT_REPRODUCED,
         "Nothing is left open.",
     )

@@ -2,6 +2,7 @@
 
 from functools import partial
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,86 +21,42 @@ from tsbench.subsequence.lsh.sampling import copy_distance
 
 _PREDICTED: dict = {"color": COLORS[1], "linewidth": 5, "alpha": 0.4, "zorder": 1}
 _FACTORS = {False: "without √2", True: "with √2"}
+_GAINS = {
+    "lsh": "Most of the band's gain is a larger radius. A large σr takes the copies away from every window, "
+    "and the larger k is, the fewer distant windows a copy finds.",
+    "lsh_sampled": "This is the part of the gain that the copies bring. It can be negative: at a large σr "
+    "the copies collide with less than the query does, and a window that they add can join two matches into "
+    "one.",
+}
 
 
 def measured_pictures(found: SearchResults) -> list[Picture]:
-    m, sigma = f"m = {found.settings.fixed_m}", f"σr = {found.settings.fixed_sigma:g}"
+    def fig(number: int, title: str, size: tuple[float, float], draw: Any, *what: str) -> Picture:
+        return Picture(f"fig-{number}", f"Fig. {number}: {title}", size, partial(draw, found, *what))
+
     count = len(found.recordings)
-    grid = (1 + 3 * count, 9.6)
-    sweeps = f"For each rule, m varies at {sigma}, and then σr at {m}. Increases are of the mean counts."
-    theory = (
-        "Each query's own match is left out. The paper predicts the copies' own μ and σ. Lines that coincide "
-        "hide one another."
-    )
+    examples, width = (9.5, 0.6 + 1.7 * count), 1 + 3 * count
     return [
-        Picture(
-            "fig-3",
-            "Fig. 3: matches of Monte Carlo search",
-            f"The first three random queries, each with up to five of its matches drawn at random ({m}, "
-            f"{sigma}, {DEFAULT_READING}). Counts include the query's own match.",
-            (9.5, 0.6 + 1.7 * count),
-            partial(_examples, found, "mc"),
-        ),
-        Picture(
-            "fig-4",
-            "Fig. 4: matches of plain LSH",
-            "The same queries. A panel with one match shows a query that found only itself.",
-            (9.5, 0.6 + 1.7 * count),
-            partial(_examples, found, "lsh"),
-        ),
-        Picture(
-            "fig-5",
-            "Fig. 5: increase in matches over plain LSH",
-            f"{sweeps} Most of the band's gain is a larger radius. A large σr takes the copies away from "
-            "every window, and the larger k is, the fewer distant windows a copy finds.",
-            grid,
-            partial(_increases, found, "increase_over_lsh_pct"),
-        ),
-        Picture(
-            "fig-6",
-            "Fig. 6: increase in matches over LSH with sampling",
-            f"{sweeps} This is the part of the gain that the copies bring. It can be negative: at a large σr "
-            "the copies collide with less than the query does, and a window that they add can join two "
-            "matches into one.",
-            grid,
-            partial(_increases, found, "increase_over_lsh_sampled_pct"),
-        ),
-        Picture(
-            "fig-7",
-            "Fig. 7: matches of each query",
-            f"At {m} and {sigma}, with the queries ordered by what the band finds at the least k. lsh and "
-            "the bell are shown at that k.",
-            (grid[0], 5.6),
-            partial(_counts, found),
-        ),
-        Picture(
-            "fig-8",
-            "Fig. 8: distances of the matches as m varies",
-            f"At {sigma}. {theory}",
-            grid,
-            partial(_distances, found, "m"),
-        ),
-        Picture(
-            "fig-9",
-            "Fig. 9: distances of the matches as σr varies",
-            f"At {m}. {theory}",
-            grid,
-            partial(_distances, found, "sigma"),
-        ),
-        Picture(
-            "recall-and-time",
-            "Recall and run time as m varies",
-            f"At {sigma}, with {DEFAULT_READING}. Recall is the share of the windows of exact-sampled that a "
-            "method finds.",
-            (grid[0], 5.2),
-            partial(_recall_and_time, found),
-        ),
+        fig(3, "matches of Monte Carlo search", examples, _examples, "mc"),
+        fig(4, "matches of plain LSH", examples, _examples, "lsh"),
+        fig(5, "increase in matches over plain LSH", (width, 9.6), _increases, "lsh"),
+        fig(6, "increase in matches over LSH with sampling", (width, 9.6), _increases, "lsh_sampled"),
+        fig(7, "matches of each query", (width, 5.6), _counts),
+        fig(8, "distances of the matches as m varies", (width, 9.6), _distances, "m"),
+        fig(9, "distances of the matches as σr varies", (width, 9.6), _distances, "sigma"),
+        Picture("recall-and-time", "Recall and run time as m varies", (width, 5.2), partial(_recall, found)),
     ]
 
 
-def _examples(found: SearchResults, method: str, canvas: Figure) -> None:
+def _examples(found: SearchResults, method: str, canvas: Figure) -> str:
     examples, queries = (found.rows(method, table=table) for table in ("examples", "queries"))
     draw_examples(canvas, [("", _of(examples, name), _of(queries, name)) for name in found.recordings])
+    if method == "lsh":
+        return "The same queries. A panel with one match shows a query that found only itself."
+    return (
+        f"The first three random queries, each with up to five of its matches drawn at random ({found.m}, "
+        f"{found.sigma}, {DEFAULT_READING}). Counts include the query's own match."
+    )
 
 
 def _of(rows: pd.DataFrame, data: str) -> pd.DataFrame:
@@ -120,10 +77,7 @@ def _take_in(axes: Axes, y: float) -> None:
 
 def _readings(canvas: Figure, found: SearchResults, plots: list[tuple[str, str]]) -> np.ndarray:
     """Panels by (rule, plot of a column against a swept value, dataset), with mc for each k and factor."""
-    grid, looks = (
-        canvas.subplots(len(RULES) * len(plots), len(found.recordings), squeeze=False),
-        _looks(found),
-    )
+    grid = canvas.subplots(len(RULES) * len(plots), len(found.recordings), squeeze=False)
     for row, (rule, (x, y)) in zip(grid, product(RULES, plots), strict=True):
         rows = found.swept("mc", x, "counted")
         for axes, name in zip(row, found.recordings, strict=True):
@@ -133,7 +87,7 @@ def _readings(canvas: Figure, found: SearchResults, plots: list[tuple[str, str]]
                 axes.text(0.5, 0.5, "no matches", transform=axes.transAxes, ha="center", color="0.4")
             for (factor, k), line in own.groupby(["factor", "hashes"]):
                 style = {"linestyle": "--", "linewidth": 0.9, "mfc": "white", "zorder": 1.9} if factor else {}
-                axes.plot(line[x].astype(float), line[y], markersize=4, **looks[k], **style)
+                axes.plot(line[x].astype(float), line[y], markersize=4, **_looks(found)[k], **style)
             label_axes(axes, x, y, rows[x])
             axes.set(title=f"{name}, {rule} rule", ylabel=axes.get_ylabel() if axes is row[0] else "")
             _take_in(axes, 0)
@@ -145,27 +99,33 @@ def _readings_legend(canvas: Figure, found: SearchResults, *others: Line2D) -> N
     handles += [
         Line2D([], [], color="0.4", ls="--" if on else "-", label=name) for on, name in _FACTORS.items()
     ]
-    canvas.legend(
-        handles=[*handles, *others], loc="outside upper center", ncols=min(7, 2 + 2 * len(found.recordings))
-    )
+    columns = min(7, 2 + 2 * len(found.recordings))
+    canvas.legend(handles=[*handles, *others], loc="outside upper center", ncols=columns)
 
 
-def _increases(found: SearchResults, column: str, canvas: Figure) -> None:
+def _increases(found: SearchResults, over: str, canvas: Figure) -> str:
+    column = f"increase_over_{over}_pct"
     for axes in _readings(canvas, found, [("m", column), ("sigma", column)]).flat:
         _take_in(axes, 10)  # so that a fraction of a percent does not fill a panel
     _readings_legend(canvas, found)
+    sweeps = f"For each rule, m varies at {found.sigma}, and then σr at {found.m}."
+    return f"{sweeps} Increases are of the mean counts. {_GAINS[over]}"
 
 
-def _distances(found: SearchResults, by: str, canvas: Figure) -> None:
+def _distances(found: SearchResults, by: str, canvas: Figure) -> str:
     grid = _readings(canvas, found, [(by, "mean_distance"), (by, "std_distance")])
     for (_, moment, place), axes in np.ndenumerate(grid):
         rows = _of(found.swept("mc", by), found.recordings[place])
         values = [copy_distance(row.length, row.sigma)[moment] for row in rows.itertuples()]
         axes.plot(rows[by].astype(float), values, visible=axes.axison, **_PREDICTED)
     _readings_legend(canvas, found, Line2D([], [], label="predicted", **_PREDICTED))
+    return (
+        f"At {found.sigma if by == 'm' else found.m}. Each query's own match is left out. The paper predicts "
+        "the copies' own μ and σ. Lines that coincide hide one another."
+    )
 
 
-def _recall_and_time(found: SearchResults, canvas: Figure) -> None:
+def _recall(found: SearchResults, canvas: Figure) -> str:
     methods = ["mc", "exact-sampled", "lsh-sampled"]
     grid = canvas.subplots(2, len(found.recordings), squeeze=False)
     for (row, place), axes in np.ndenumerate(grid):
@@ -175,9 +135,11 @@ def _recall_and_time(found: SearchResults, canvas: Figure) -> None:
         axes.set(title="" if row else name, ylabel="" if place else axes.get_ylabel())
         _take_in(axes, 0)
     shared_legend(canvas)
+    recall = "Recall is the share of the windows of exact-sampled that a method finds."
+    return f"At {found.sigma}, with {DEFAULT_READING}. {recall}"
 
 
-def _counts(found: SearchResults, canvas: Figure) -> None:
+def _counts(found: SearchResults, canvas: Figure) -> str:
     looks = _looks(found)
     least = min(looks)
     mc, lsh = (found.rows(method, table="counted_queries") for method in ("mc", "lsh"))
@@ -193,16 +155,15 @@ def _counts(found: SearchResults, canvas: Figure) -> None:
         for label, (rows, look) in shown.items():
             counts = _of(rows[rows.factor == factor], name).matches.to_numpy()
             order = np.argsort(counts, kind="stable") if order is None else order
-            axes.plot(
-                np.arange(len(order)) + 1, counts[order], linestyle="", markersize=3.5, label=label, **look
-            )
+            axes.plot(np.arange(len(order)) + 1, counts[order], ls="", ms=3.5, label=label, **look)
         axes.set_yscale("symlog", linthresh=1, linscale=0.4)
-        axes.set(
-            title=f"{name}, {_FACTORS[bool(factor)]}",
-            xlabel="Query, by rank",
-            ylabel="" if place else "Matches",
-        )
+        title = f"{name}, {_FACTORS[bool(factor)]}"
+        axes.set(title=title, xlabel="Query, by rank", ylabel="" if place else "Matches")
         axes.yaxis.set_major_formatter("{x:,g}")
         if not len(counts):
             axes.remove()
     shared_legend(canvas)
+    return (
+        f"At {found.fixed}, with the queries ordered by what the band finds at the least k. lsh and the bell "
+        "are shown at that k."
+    )

@@ -1,6 +1,5 @@
 """The search paper's results, cut the ways that its figures and claims read them."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
@@ -23,40 +22,22 @@ TABLE_3 = {"lsh": (1.0, 0.909089), "lsh-sampled": (1.0, 0.912844), "mc": (1.0, 0
 READING = ["rule", "factor", "hashes"]
 
 
-@dataclass(frozen=True)
 class SearchResults:
-    settings: SearchPaper
-    results: Results
-
-    @cached_property
-    def summary(self) -> pd.DataFrame:
-        table = self.results.table("summary")
-        return table if len(table) else pd.DataFrame(columns=["data", "method", "m", "sigma"])
-
-    @cached_property
-    def shapes(self) -> pd.DataFrame:
-        return self.summary[self.summary.data.map(lambda name: name.partition(":")[0]) == "shape"]
-
-    @cached_property
-    def recordings(self) -> list[str]:
-        """The datasets of Figs. 3 to 9 whose tasks all finished."""
-        radii = self.results.table("counted").reindex(columns=["data", "radius"]).groupby("data").radius
-        counts = radii.nunique()
+    def __init__(self, settings: SearchPaper, results: Results) -> None:
+        self.settings, self.results = settings, results
+        summary = results.table("summary")
+        self.summary = summary if len(summary) else pd.DataFrame(columns=["data", "method", "m", "sigma"])
+        self.shapes = self.summary[self.summary.data.map(lambda name: name.partition(":")[0]) == "shape"]
+        radii = results.table("counted").reindex(columns=["data", "radius"]).groupby("data").radius.nunique()
         names = self.summary.data.drop(self.shapes.index).unique()
-        return [name for name in names if counts.get(name) == len(factors(name))]
-
-    @property
-    def real(self) -> list[str]:
-        """Those that are not generated, whose results do not hang on our choice of noise."""
-        return [name for name in self.recordings if not is_syn(name)]
-
-    @property
-    def complete(self) -> bool:
-        return len(self.recordings) == len(self.settings.data)
-
-    @property
-    def fixed(self) -> str:
-        return f"m = {self.settings.fixed_m} and σr = {self.settings.fixed_sigma:g}"
+        #: The datasets of Figs. 3 to 9 whose tasks all finished.
+        self.recordings = [name for name in names if radii.get(name) == len(factors(name))]
+        #: Those that are not generated, whose results do not hang on our choice of noise.
+        self.real = [name for name in self.recordings if not is_syn(name)]
+        self.complete = len(self.recordings) == len(settings.data)
+        #: The fixed values, in words.
+        self.m, self.sigma = f"m = {settings.fixed_m}", f"σr = {settings.fixed_sigma:g}"
+        self.fixed = f"{self.m} and {self.sigma}"
 
     @cached_property
     def _tables(self) -> dict[str, pd.DataFrame]:

@@ -1,5 +1,7 @@
 """The tables of the search paper's chapter."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from tsbench.papers.chapter import ReportTable
@@ -59,12 +61,9 @@ def table_1() -> ReportTable:
     for length, printed in TABLE_1.items():
         mean, deviation = copy_distance(length, 1)
         rows.append([length, *(f"{value:.4f}" for value in (printed[0], mean, printed[1], deviation**2))])
-    return ReportTable(
-        "table-1",
-        "Table I: a copy's distance from its query",
-        "The mean and variance of the χ distribution with n degrees of freedom, which is the case σr = 1.",
-        pd.DataFrame(rows, columns=["n", "μ, printed", "μ", "σ², printed", "σ²"]),
-    )
+    table = pd.DataFrame(rows, columns=["n", "μ, printed", "μ", "σ², printed", "σ²"])
+    words = "The mean and variance of the χ distribution with n degrees of freedom, which is the case σr = 1."
+    return ReportTable("table-1", "Table I: a copy's distance from its query", words, table)
 
 
 def table_2(found: SearchResults) -> ReportTable:
@@ -79,55 +78,39 @@ def table_3(found: SearchResults) -> ReportTable:
     for place, column in enumerate(("precision", "recall")):
         rows[f"{column}, printed"] = [f"{TABLE_3[method][place]:.6f}" for method in rows.method]
         rows[column] = found.shapes[column].map("{:.6f}".format, na_action="ignore")
-    return ReportTable(
-        "table-3",
-        "Table III: precision and recall on SHAPE",
+    caption = (
         f"Scored against the classes, which we designed, without √2 and at k = {HASHES}. The paper names no "
         "σr. Where μ exceeds R, as at 0.1, the band drops the members of a class that are nearest to the "
-        "query.",
-        rows,
+        "query."
     )
+    return ReportTable("table-3", "Table III: precision and recall on SHAPE", caption, rows)
 
 
-def further_tables(found: SearchResults) -> list[ReportTable]:
+def further_tables(found: SearchResults) -> Iterator[ReportTable]:
     at = f"{found.fixed}, with {DEFAULT_READING}"
-    recall = pd.DataFrame({name: found.rows(name).set_index("data").recall for name in METHODS})
     times = {
         name: found.rows(name, table="queries").groupby("data", sort=False).ms.agg(["mean", "median"]).stack()
         for name in METHODS
     }
+    caption = f"Milliseconds a query on built indexes, at {at}. Merging trivial matches is included."
+    yield ReportTable("run-time", "Run time", caption, pd.DataFrame(times).reset_index(names=["data", "ms"]))
 
-    tables = [
-        ReportTable(
-            "run-time",
-            "Run time",
-            f"Milliseconds a query on built indexes, at {at}. Merging trivial matches is included.",
-            pd.DataFrame(times).reset_index(names=["data", "ms"]),
-        ),
-        ReportTable(
-            "recall",
-            "True recall",
-            f"At {at}, in windows that do not overlap the query. lsh and mc-strict are scored against exact, "
-            "and lsh-sampled and mc against exact-sampled. An empty cell means there was nothing to find.",
-            recall.drop(columns=["exact", "exact-sampled"]).reset_index(),
-        ),
-    ]
-    labelled = pd.concat([found.rows("lsh"), found.rows("exact"), found.swept("mc", "sigma")])
-    labelled = labelled[labelled.same_label.notna()]
-    if len(labelled):
-        tables.append(
-            ReportTable(
-                "beat-types",
-                "Matches with the query's beat type",
-                "The share of matches, the query's own apart, whose beat has the type of the query's central "
-                "beat, by the database's annotations. Chance is that share among random windows, for the "
-                f"same queries with the same weights. With {DEFAULT_READING}.",
-                labelled[
-                    [*_SETTING[:4], "mean_matches", "median_matches", "same_label", "same_label_by_chance"]
-                ],
-            )
-        )
-    return tables
+    recall = {name: found.rows(name).set_index("data").recall for name in METHODS if METHODS[name].hashed}
+    caption = (
+        f"At {at}, in windows that do not overlap the query. lsh and mc-strict are scored against exact, and "
+        "lsh-sampled and mc against exact-sampled. An empty cell means there was nothing to find."
+    )
+    yield ReportTable("recall", "True recall", caption, pd.DataFrame(recall).reset_index())
+
+    rows = pd.concat([found.rows("lsh"), found.rows("exact"), found.swept("mc", "sigma")])
+    rows = rows[[*_SETTING[:4], "mean_matches", "median_matches", "same_label", "same_label_by_chance"]]
+    caption = (
+        "The share of matches, the query's own apart, whose beat has the type of the query's central beat, "
+        "by the database's annotations. Chance is that share among random windows, for the same queries with "
+        f"the same weights. With {DEFAULT_READING}."
+    )
+    if len(rows := rows[rows.same_label.notna()]):
+        yield ReportTable("beat-types", "Matches with the query's beat type", caption, rows)
 
 
 def full_tables(found: SearchResults) -> list[ReportTable]:
