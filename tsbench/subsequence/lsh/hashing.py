@@ -93,7 +93,7 @@ def mixed(projection: float, shift: float, mixer: np.uint32) -> np.uint32:
     return mixer * np.uint32(np.int32(np.floor(projection + shift)))
 
 
-@kernel(_nrt=False)
+@kernel
 def _hash_vectors(vectors: Any, panels: Any, shifts: Any, mixers: Any, sums: Any, keys: Any) -> None:
     """Unlike a BLAS product, this gives a vector the same keys whichever others come with it."""
     (tables, hashes), n, width = shifts.shape, vectors.shape[1], sums.shape[1]

@@ -59,7 +59,7 @@ def _upper_tail(z: float) -> float:
     return math.erfc(z / math.sqrt(2)) / 2
 
 
-@kernel(_nrt=False)
+@kernel
 def _band(values: np.ndarray, radius: float, mean: float, deviation: float) -> None:
     """Turn distances into chances."""
     for i in range(len(values)):
@@ -67,7 +67,7 @@ def _band(values: np.ndarray, radius: float, mean: float, deviation: float) -> N
         values[i] = _upper_tail(low) - _upper_tail(high)
 
 
-@kernel(_nrt=False)
+@kernel
 def _toss(ids: np.ndarray, stream: np.uint64, tossed: np.ndarray) -> None:
     """The output of the SplitMix64 generator at each id's place in the stream."""
     for i in range(len(ids)):

@@ -92,7 +92,7 @@ class WindowHasher:
             _hash_lanes(rows, gains, group, ids, hashes, products, lanes, keys)
 
 
-@kernel(_nrt=False)
+@kernel
 def _load(
     samples: Any,
     n: int,
@@ -120,7 +120,7 @@ def _load(
             gains[t * BLOCKS + lane] = 0.0 if gain > most else gain
 
 
-@kernel(_nrt=False)
+@kernel
 def _hash_lanes(
     rows: Any, gains: Any, blocks: Any, ids: Any, hashes: Any, products: Any, lanes: Any, keys: Any
 ) -> None:

@@ -107,7 +107,7 @@ def _stamp(key: int, dropped_bits: int, id_bits: int) -> np.int64:
     return np.int64(key) >> dropped_bits << id_bits
 
 
-@kernel(_nrt=False)
+@kernel
 def _pack(keys: np.ndarray, spans: np.ndarray, dropped_bits: int, id_bits: int, packed: np.ndarray) -> None:
     rank = 0
     for span in range(len(spans)):
@@ -116,7 +116,7 @@ def _pack(keys: np.ndarray, spans: np.ndarray, dropped_bits: int, id_bits: int, 
             rank += 1
 
 
-@kernel(_nrt=False)
+@kernel
 def _unpack(packed: np.ndarray, entries: np.ndarray, directory: np.ndarray) -> None:
     for i in range(len(packed)):
         entries[i] = np.uint32(packed[i])
@@ -134,7 +134,7 @@ def _first_from(entries: np.ndarray, low: int, high: int, value: np.int64) -> in
     return low
 
 
-@kernel(_nrt=False)
+@kernel
 def _look_up(keys: Any, dropped_bits: int, id_bits: int, entries: Any, directories: Any, bounds: Any) -> None:
     tables, vectors = keys.shape
     for table in range(tables):  # a pass of its own, so that its cache misses overlap
@@ -151,7 +151,7 @@ def _look_up(keys: Any, dropped_bits: int, id_bits: int, entries: Any, directori
             bounds[1, table, vector] = _first_from(entries, low, high, tag + (1 << id_bits))
 
 
-@kernel(_nrt=False)
+@kernel
 def _gather(starts: np.ndarray, stops: np.ndarray, entries: np.ndarray, mask: int, ids: np.ndarray) -> None:
     count = 0
     for bucket in range(len(starts)):
@@ -160,7 +160,7 @@ def _gather(starts: np.ndarray, stops: np.ndarray, entries: np.ndarray, mask: in
             count += 1
 
 
-@kernel(_nrt=False)
+@kernel
 def _union(starts: Any, stops: Any, entries: Any, mask: int, marks: Any, ids: Any) -> int:
     for bucket in range(len(starts)):
         for place in range(starts[bucket], stops[bucket]):
