@@ -59,7 +59,9 @@ def predictions(done: Finished) -> pd.DataFrame:
     columns = done.key_columns | described("", split.test_places)
     columns |= {"predicted": predicted, "correct": predicted == split.test_labels}
     if done.trial.method.is_ensemble:
-        columns["probability"] = done.tables["answers"]["probability"].to_numpy()
+        columns |= {
+            name: done.tables["answers"][name].to_numpy() for name in ("probability", "probabilities")
+        }
     for rank, (neighbors, distances) in enumerate(zip(done.neighbors.T, done.distances.T, strict=True), 1):
         prefix = "neighbor_" if rank == 1 else f"neighbor{rank}_"
         columns |= described(prefix, neighbors) | {f"{prefix}distance": distances}

@@ -1,5 +1,6 @@
 """The task that fits the ensemble on a split's training series and classifies its test series."""
 
+import json
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,6 +16,8 @@ from tsbench.tasks.task import Tables, Task, make_task
 
 _NEIGHBORS = 3
 _PAIR_COST = 2e5
+#: A series' probabilities are those of its likeliest classes, so thousands of classes take no more room.
+_MOST_CLASSES, _LEAST_PROBABILITY = 100, 1e-6
 
 
 def ensemble_task(name: str, split: Split, added: Sequence[Measure]) -> Task:
@@ -34,9 +37,22 @@ def _classify(split: Split, added: Sequence[Measure], jobs: int | None) -> Table
         fitted = Ensemble(train, classes, groups, added, split.division.seed, jobs=jobs)
         found = fitted.predict(as_series(split.test(), "the test set"), neighbors, jobs)
         tables = neighbor_tables(split, found.neighbors, found.distances, seconds())
-    answers = {"predicted": labels[found.probabilities.argmax(axis=1)]}
+    answers = {
+        "predicted": labels[found.probabilities.argmax(axis=1)],
+        "probability": found.probabilities.max(axis=1),
+        "probabilities": [_by_class(labels, row) for row in found.probabilities],
+    }
     return tables | {
-        "answers": pd.DataFrame(answers | {"probability": found.probabilities.max(axis=1)}),
+        "answers": pd.DataFrame(answers),
         "weights": fitted.weights,
         "fit": pd.DataFrame({"error_rate": [fitted.error_rate], "landmarks": len(fitted.landmarks)}),
     }
+
+
+def _by_class(labels: np.ndarray, probabilities: np.ndarray) -> str:
+    """A JSON object, the likeliest class first."""
+    order = np.argsort(-probabilities, kind="stable")[:_MOST_CLASSES]
+    order = order[probabilities[order] >= _LEAST_PROBABILITY]
+    return json.dumps(
+        dict(zip(labels[order].tolist(), probabilities[order].tolist(), strict=True)), ensure_ascii=False
+    )
