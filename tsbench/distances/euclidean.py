@@ -4,11 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from tsbench.compiled.blas import one_blas_thread
 from tsbench.compiled.kernel import kernel
-from tsbench.distances.kernels.rounding import filter_precision, rounding
+from tsbench.distances.kernels.rounding import Rounding, filter_precision, rounding
 from tsbench.distances.kernels.tiles import all_pairs
 from tsbench.distances.measure import DEPENDENT_FIRST, Distance, Linear, Scorer
 from tsbench.distances.series import Series
+
+_LONGEST_PRODUCT = 4096  # values. Past this, too much cancels for a close bound
 
 
 @kernel
@@ -28,6 +31,34 @@ def _distances(xs: Any, ys: Any, q: Any, t: Any, result: Any) -> None:
         result[a], result[b], result[c], result[d] = sum_a, sum_b, sum_c, sum_d
 
 
+def _by_product(queries: Series, train: Series, error: Rounding) -> np.ndarray:
+    """Lower bounds from |x|² + |y|² - 2xy, as one float32 product of rows (x, |x|², 1) and (-2y, 1, |y|²).
+
+    The sum cancels, so the series are first centred on the mean training series. With n values and unit
+    roundoff u, a sum in any order errs by at most 1.01nu of its terms' sizes. The squared distance s is then
+    off by under 3.1(n + 2)u × (|x|² + |y|²), and `error.relative`, 4nu + 36u, covers that and the root.
+    The cast and the centring move the distance by less than `error.absolute`, a. So its square is at least
+    s - 2a√s, where √s ≤ |x| + |y|, and a² covers underflow. All of this is taken off the norms.
+    """
+
+    def rows(series: Series, centre: np.ndarray, place: int) -> np.ndarray:
+        whole, a = np.empty((len(series), series.longest + 2), np.float32), error.absolute
+        values = np.subtract(series.values, centre, out=whole[:, :-2], dtype=np.float32)
+        norms = np.vecdot(values, values).astype(float)
+        whole[:, -2:], whole[:, place] = 1, norms * (1 - error.relative) - a * (2 * np.sqrt(norms) + a)
+        return whole
+
+    def of_train() -> tuple[np.ndarray, np.ndarray]:
+        whole = rows(train, centre := train.values.mean(axis=0).astype(np.float32), -1)
+        whole[:, :-2] *= -2
+        return centre, whole
+
+    centre, right = train.derived("product", error.absolute, of_train)
+    with one_blas_thread():
+        squares = rows(queries, centre, -2) @ right.T
+    return np.sqrt(np.maximum(squares, 0, out=squares), out=np.empty(squares.shape))
+
+
 class Euclidean(Scorer):
     def __init__(self, queries: Series, train: Series) -> None:
         super().__init__(queries.joined(), train.joined())
@@ -38,13 +69,16 @@ class Euclidean(Scorer):
         return np.sqrt(result, out=result)
 
     def bounds(self) -> np.ndarray:
-        real = filter_precision(self.queries, self.train, 2)
-        train: Any = self.train.derived("cast", real, lambda: self.train.values.astype(real, copy=False))
-        error = rounding(real, self.queries, self.train, 2)
-        return all_pairs(self.queries.values[None], train[None], error)
+        queries, train = self.queries, self.train
+        real = filter_precision(queries, train, 2)
+        error = rounding(real, queries, train, 2)
+        if real is np.float32 and train.longest <= _LONGEST_PRODUCT:
+            return _by_product(queries, train, error)
+        cast: Any = train.derived("cast", real, lambda: train.channels.astype(real, copy=False))
+        return all_pairs(queries.channels, cast, error)
 
     def matrix(self) -> np.ndarray:
-        return all_pairs(self.queries.values[None], self.train.values[None])
+        return all_pairs(self.queries.channels, self.train.channels)
 
 
 def _ed() -> Linear:

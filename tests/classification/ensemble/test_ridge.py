@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from tsbench.classification.ensemble.ridge import Ridge, best_temperature, log_probabilities, one_blas_thread
+from tsbench.classification.ensemble.ridge import Ridge, best_temperature, log_probabilities
 from tsbench.classification.ensemble.similarity import Similarity
+from tsbench.compiled.blas import one_blas_thread
 
 RANDOM = np.random.default_rng(0)
 POINTS = RANDOM.normal(size=(40, 3))

@@ -9,16 +9,11 @@ import pandas as pd
 
 from tsbench.classification.ensemble.bank import bank
 from tsbench.classification.ensemble.members import Added, Member
-from tsbench.classification.ensemble.ridge import (
-    PENALTIES,
-    Ridge,
-    best_temperature,
-    log_probabilities,
-    one_blas_thread,
-)
+from tsbench.classification.ensemble.ridge import PENALTIES, Ridge, best_temperature, log_probabilities
 from tsbench.classification.ensemble.similarity import Similarity
 from tsbench.classification.ensemble.views import MAX_POINTS, Batch, Frame
 from tsbench.classification.splits import stratified_order
+from tsbench.compiled.blas import one_blas_thread
 from tsbench.compiled.threads import thread_map
 from tsbench.distances.measure import Measure
 from tsbench.distances.series import Series, as_pair

@@ -1,9 +1,6 @@
 """Kernel ridge regression on the classes, with each series or group left out in closed form."""
 
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -119,34 +116,3 @@ def best_temperature(held_out: np.ndarray, targets: np.ndarray) -> float:
     """That of least log loss. One series' worth of doubt rules out certainty (Platt, 1999)."""
     doubted = (targets * len(targets) + 1 / targets.shape[1]) / (len(targets) + 1)
     return float(max(_TEMPERATURES, key=lambda t: (doubted * log_probabilities(held_out, t)).sum()))
-
-
-class _Limit:
-    """The process has one setting, so the first fit to begin sets it and the last to end restores it."""
-
-    lock = threading.Lock()
-    users = 0
-    limiter: Any = None
-
-
-@cache
-def _libraries() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
-
-
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """BLAS rounds differently with each number of threads, and would compete with our own."""
-    with _Limit.lock:
-        if not _Limit.users:
-            _Limit.limiter = _libraries().limit(limits=1, user_api="blas")
-        _Limit.users += 1
-    try:
-        yield
-    finally:
-        with _Limit.lock:
-            _Limit.users -= 1
-            if not _Limit.users:
-                _Limit.limiter.restore_original_limits()
