@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import tsbench
 from tsbench.distances.registry import DISTANCES, resolve, tuning_grid
+from tsbench.distances.series import as_pair
 from tsbench.neighbors.cascade import ecrd_savings
 from tsbench.neighbors.grid import nearest_over_grid
 from tsbench.neighbors.nearest import nearest
@@ -128,6 +129,22 @@ def test_a_grid_shares_work_and_changes_no_neighbour(name, fixed, leave_one_out,
     grid = tuning_grid(resolve(name, **fixed), train, fixed=fixed)
     expected = [nearest(queries, train, measure)[0][:, 0] for measure in grid]
     np.testing.assert_array_equal(nearest_over_grid(queries, train, grid), expected)
+    if queries is None:
+        classes = np.arange(len(train)) * 7 // 3 % 3
+        found = nearest_over_grid(None, train, grid, classes=classes)
+        np.testing.assert_array_equal(classes[found] == classes, classes[expected] == classes)
+
+
+@every_case
+@settings(max_examples=30)
+@given(st.data())
+def test_a_screen_and_its_ceiling_enclose_the_distance(name, fixed, data):
+    sides = as_pair(*problem_for(data, name, fixed, longest=90, most=20))
+    scorer = resolve(name, **parameters(data, name, fixed)).formula.bind(*sides)
+    q, t = np.divmod(np.arange(np.prod(scorer.shape)), scorer.shape[1])
+    if scorer.screens:
+        lows, exact = scorer.screen(q, t, np.full(len(q), np.inf)), scorer.exact(q, t)
+        assert ((lows <= exact) & (exact <= scorer.ceiling(q, t, lows))).all()
 
 
 @pytest.mark.parametrize("name", DISTANCES)
@@ -161,3 +178,15 @@ def test_each_step_of_the_papers_cascade_saves_work():
     assert min(saved.rejected_by_lb, saved.rejected_by_slb, saved.abandoned) > 0
     assert saved.rejected_by_lb + saved.rejected_by_slb + saved.abandoned < saved.pairs == 391 * 390
     assert saved.terms_in_cascade < saved.terms_abandoning_alone < saved.terms
+
+
+@pytest.mark.parametrize("length", [1, 30, 4096])
+@pytest.mark.parametrize(("scale", "offset"), [(1, 0), (1, 900), (1e-11, 0), (1e13, 0)])
+def test_the_bound_from_a_float32_product_holds_where_it_cancels(length, scale, offset):
+    random = np.random.default_rng(0)
+    series = random.normal(size=(3, length)).repeat(20, axis=0)
+    series += random.normal(size=series.shape) * np.resize([0, 1e-7, 1e-5, 1e-3, 0.1], (60, 1))
+    scorer = resolve("ed").formula.bind(*as_pair(None, series * scale + offset))
+    bounds, exact = scorer.bounds(), scorer.matrix()
+    assert (bounds <= exact).all()
+    assert (bounds >= 0.9 * exact)[exact > scale * length**0.5 / 2].all()

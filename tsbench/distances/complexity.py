@@ -19,9 +19,13 @@ def _complexity(series: Series) -> np.ndarray:
 
 def _correction(queries: Series, train: Series) -> np.ndarray:
     """Two constant series have the factor 1. One alone has an infinite factor."""
-    x, y = _complexity(queries)[:, None], _complexity(train)
-    with np.errstate(all="ignore"):
-        return np.fmax(np.maximum(x, y) / np.minimum(x, y), 1)
+
+    def compute() -> np.ndarray:
+        x, y = _complexity(queries)[:, None], _complexity(train)
+        with np.errstate(all="ignore"):
+            return np.fmax(np.maximum(x, y) / np.minimum(x, y), 1)
+
+    return queries.derived("correction", id(train), compute)
 
 
 def _cid(base: Formula) -> Scaled:

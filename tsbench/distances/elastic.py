@@ -296,6 +296,14 @@ class _Elastic(Scorer):
         totals[kept] = recurrence.distances(self._filter.of(q[kept]).below(totals[kept]), n[kept], m[kept])
         return totals
 
+    def ceiling(self, q: np.ndarray, t: np.ndarray, screened: np.ndarray) -> np.ndarray:
+        recurrence, n, m = self._recurrence, self.queries.lengths[q], self.train.lengths[t]
+        kind = type(recurrence)
+        if (kind.filter, kind.filter_constant) != (Recurrence.filter, Recurrence.filter_constant):
+            return super().ceiling(q, t, screened)  # a filter of its own is shown to hold one way only
+        error = self._filter.of(q)  # once back to the float32 total, and once more to the true one
+        return recurrence.distances(error.above(error.above(recurrence.totals(screened, n, m))), n, m)
+
     def bounds(self) -> np.ndarray:
         if not self._recurrence.prunes:
             return np.full(self.shape, -np.inf)

@@ -110,6 +110,12 @@ class _ScaledScorer(Scorer):
     def screen(self, q: np.ndarray, t: np.ndarray, cutoffs: np.ndarray) -> np.ndarray:
         return self._scaled(self._base.screen, q, t, cutoffs)
 
+    def ceiling(self, q: np.ndarray, t: np.ndarray, screened: np.ndarray) -> np.ndarray:
+        factors = self._factors[q, t]
+        with np.errstate(all="ignore"):
+            own = np.fmin((screened * (1 + 1e-14) + 1e-300) / factors, np.inf)
+            return _product(factors, self._base.ceiling(q, t, own))
+
     def bounds(self) -> np.ndarray:
         return _product(self._factors, self._base.bounds())
 

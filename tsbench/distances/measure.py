@@ -41,6 +41,10 @@ class Scorer(ABC):
         """Close lower bounds, for less work than `exact` and under the same rule on cutoffs."""
         return self.exact(q, t, cutoffs)
 
+    def ceiling(self, q: np.ndarray, t: np.ndarray, screened: np.ndarray) -> np.ndarray:
+        """Upper bounds on the pairs for which `screen` gave these values, or infinity if there are none."""
+        return np.full(len(q), np.inf)
+
     def bounds(self) -> np.ndarray:
         """A new matrix of cheap lower bounds for all pairs."""
         return np.zeros(self.shape)
@@ -147,6 +151,11 @@ class Measure:
     def multivariate(self) -> str:
         """The mode in force. `params` names it only where it is not the default."""
         return self.params.get("multivariate", self.modes[0])
+
+    @property
+    def symmetric(self) -> bool:
+        """Every built-in distance is, to the last bit. A plug-in need not be."""
+        return not (self.distance.source or (self.base and self.base.distance.source))
 
     def radius(self, length: int) -> int | None:
         """The band in steps, if the distance has one."""

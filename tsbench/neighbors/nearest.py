@@ -14,8 +14,10 @@ from tsbench.neighbors.blocks import map_blocks
 from tsbench.neighbors.leave_out import LeaveOut, leave_out
 from tsbench.neighbors.ledger import DECIDED, SCREENED, Ledger, Pairs
 from tsbench.neighbors.parts import Found, nearest_in_parts
+from tsbench.neighbors.spread import Spread
 
 _COSTLY = 3e4  # operations for a pair
+_MOST_MIRRORED = 2048  # series, whose pairs then take about 200 MB
 
 
 def nearest(
@@ -35,11 +37,21 @@ def nearest(
 def _nearest(
     measure: Measure, k: int, jobs: int | None, queries: Series, train: Series, out: LeaveOut | None
 ) -> Found:
-    cost = measure.cost(train.longest)
+    cost, k = measure.cost(train.longest), min(k, len(train))
+    # A lock-step distance spends its time on bounds, which blocks share out better.
+    if (
+        out
+        and queries is train
+        and measure.symmetric
+        and not measure.lockstep
+        and len(train) <= _MOST_MIRRORED
+    ):
+        loop = NeighborLoop(Spread(measure, train, train, jobs), k, out.barred(slice(None)), mirrored=True)
+        return loop.run(costly=cost > _COSTLY)
 
     def solve(rows: slice) -> Found:
         scorer = measure.formula.bind(queries[rows], train)
-        return NeighborLoop(scorer, min(k, len(train)), out and out.barred(rows)).run(costly=cost > _COSTLY)
+        return NeighborLoop(scorer, k, out and out.barred(rows)).run(costly=cost > _COSTLY)
 
     found = map_blocks(solve, queries, train, cost, jobs, share=1 if measure.base else 0.3)
     indices, distances = zip(*found, strict=True)
@@ -56,41 +68,29 @@ def _check_count(k: int, candidates: int) -> None:
 class NeighborLoop:
     """The loop for one block of queries.
 
-    `barred` indexes the pairs that may not be chosen. `lower` holds lower bounds that the caller already
-    knows, and the loop tightens it. With `ceilings`, pairs are followed somewhat past the distance that
-    decides them, up to each query's ceiling, so that `lower` stays useful to later loops.
+    `barred` indexes the pairs that may not be chosen. See `Ledger` for `mirrored`.
     """
 
-    def __init__(
-        self,
-        scorer: Scorer,
-        k: int,
-        barred: Any = None,
-        lower: np.ndarray | None = None,
-        ceilings: np.ndarray | None = None,
-    ) -> None:
-        self._scorer, self._k, self._barred = scorer, k, barred
-        self._lower = scorer.bounds() if lower is None else np.maximum(lower, scorer.bounds(), out=lower)
-        self._ceilings = np.full(len(self._lower), -np.inf) if ceilings is None else ceilings
+    def __init__(self, scorer: Scorer, k: int, barred: Any = None, mirrored: bool = False) -> None:
+        self._scorer, self._k, self._barred, self._mirrored = scorer, k, barred, mirrored
+        self._lower = scorer.bounds()
         self._guide = scorer.guide(self._lower)
-        self._owners = np.arange(len(self._lower)).repeat(k)
         self._stages = np.zeros(scorer.shape, np.uint8)
         if barred is not None:
             self._stages[barred] = DECIDED
-        self._found = Ledger(self._lower, self._stages, k, DECIDED)
+        self._found = Ledger(self._lower, self._stages, k, mirrored, DECIDED)
 
-    def run(self, seeds: np.ndarray | None = None, costly: bool = False) -> Found:
-        """`seeds` are each query's k training rows that are likely to be its nearest. If pairs are `costly`,
-        not even a guess is taken in float64 before it has won.
+    def run(self, costly: bool = False) -> Found:
+        """If pairs are `costly`, not even a guess is taken in float64 before it has won.
 
         Where a query has too few to choose from, the rest are infinitely far, and past the last row.
         """
         found, scorer = self._found, self._scorer
-        first = self._best_guesses() if seeds is None else seeds.ravel()
-        if costly and seeds is None and scorer.screens:
+        first = self._pairs(self._best_guesses())
+        if costly and scorer.screens:
             settled = self._scout(first)
         else:
-            q, t, cutoffs = found.open(self._owners, first, self._ceilings)
+            q, t, cutoffs = found.open(*first)
             found.record(q, t, cutoffs, scorer.exact(q, t))
             settled = not scorer.screens or self._scout()
         if not settled:
@@ -101,20 +101,32 @@ class NeighborLoop:
         order = np.lexsort((found.indices, found.distances))
         return np.take_along_axis(found.indices, order, 1), np.take_along_axis(found.distances, order, 1)
 
-    def _scout(self, first: np.ndarray | None = None) -> bool:
+    def _scout(self, first: Pairs | None = None) -> bool:
         """Search by the screen's close lower bounds, and decide only the winners.
 
         That leaves every other pair with a bound past them, but for near ties. Returns False if it does not,
         because the screen's error was more than the slack allowed for it.
         """
         found, screen, slack = self._found, self._scorer.screen, 2e-3 + 5e-7 * self._scorer.train.longest
-        scouts = Ledger(self._lower, self._stages, self._k, SCREENED, slack)
+        scouts = Ledger(self._lower, self._stages, self._k, self._mirrored, SCREENED, slack)
         scouts.distances[:], scouts.indices[:] = found.distances, found.indices
         if first is not None:
-            self._score(scouts, screen, self._owners, first)
+            self._score(scouts, screen, *first)
         self._in_rounds(scouts, screen, scouts.candidates(self._guide))
-        self._score(found, self._scorer.exact, self._owners, scouts.indices.ravel())
+        q, t, cutoffs = found.open(*self._pairs(scouts.indices))
+        if len(q):
+            cutoffs = np.minimum(cutoffs, self._scorer.ceiling(q, t, self._lower[q, t]))
+            found.record(q, t, cutoffs, self._scorer.exact(q, t, cutoffs))
         return bool((found.distances[:, 0] <= scouts.distances[:, 0] * (1 + slack)).all())
+
+    def _pairs(self, chosen: np.ndarray) -> Pairs:
+        """From k training rows for each query. Two mirrored series that chose each other make one pair."""
+        (queries, count), t = self._scorer.shape, chosen.ravel()
+        q = np.arange(queries).repeat(self._k)
+        if not self._mirrored:
+            return q, t
+        codes = np.sort((np.minimum(q, t) * count + np.maximum(q, t))[t < count])
+        return np.divmod(codes[np.diff(codes, prepend=-1) > 0], count)
 
     def _best_guesses(self) -> np.ndarray:
         guide = self._guide
@@ -123,16 +135,16 @@ class NeighborLoop:
             guide[self._barred] = np.inf
         if self._k == 1:
             return guide.argmin(axis=1)
-        return np.argpartition(guide, self._k - 1)[:, : self._k].ravel()
+        return np.argpartition(guide, self._k - 1)[:, : self._k]
 
     def _in_rounds(self, ledger: Ledger, score: Callable[..., np.ndarray], pairs: Pairs) -> None:
         """Each round is larger than the last, and starts from the limits that it left."""
-        start, size = 0, 4 * len(self._owners)
+        start, size = 0, 4 * ledger.indices.size
         while start < len(pairs[0]):
             self._score(ledger, score, pairs[0][start : start + size], pairs[1][start : start + size])
             start, size = start + size, 6 * size
 
     def _score(self, ledger: Ledger, score: Callable[..., np.ndarray], q: np.ndarray, t: np.ndarray) -> None:
-        q, t, cutoffs = ledger.open(q, t, self._ceilings)
+        q, t, cutoffs = ledger.open(q, t)
         if len(q):
             ledger.record(q, t, cutoffs, score(q, t, cutoffs))

@@ -4,12 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from tsbench.compiled.threads import thread_map
 from tsbench.distances.measure import Measure
 from tsbench.distances.series import Series, as_pair
 from tsbench.neighbors.blocks import map_blocks
 from tsbench.neighbors.parts import parts
 
 _FIRST = np.zeros(1, np.intp)
+_STRIP = 64  # series, at the least
 
 
 def only_pair(x: Series, y: Series, measure: Measure) -> float:
@@ -44,8 +46,16 @@ def _matrix(queries: Series, train: Series, measure: Measure, jobs: int | None) 
         found = measure.formula.bind(queries[rows], train).exact(q, t)
         result[q + rows.start, t] = result[t, q + rows.start] = found
 
-    plugged = measure.distance.source or (measure.base and measure.base.distance.source)
-    # Every built-in distance is symmetric to the last bit. A lock-step one is faster as a whole matrix.
-    mirrored = queries is train and not (measure.lockstep or plugged)
-    map_blocks(fill_both_ways if mirrored else fill, queries, train, measure.cost(train.longest), jobs)
+    def fill_triangle(start: int) -> None:
+        """A lock-step distance is faster in whole rectangles."""
+        rows, earlier = slice(start, start + size), slice(start + size)
+        found = measure.formula.bind(train[earlier], train[rows]).matrix()
+        result[earlier, rows], result[rows, earlier] = found, found.T
+
+    mirrored, cost = queries is train and measure.symmetric, measure.cost(train.longest)
+    if mirrored and measure.lockstep and len(train) > 4 * _STRIP:
+        size = min(max(len(train) // 160 * 8, _STRIP), 256)
+        thread_map(fill_triangle, reversed(range(0, len(train), size)), jobs)
+    else:
+        map_blocks(fill_both_ways if mirrored and not measure.lockstep else fill, queries, train, cost, jobs)
     return result

@@ -59,7 +59,7 @@ class _Training:
 
     def errors(self, grid: Sequence[Measure], k: int, jobs: int | None) -> np.ndarray:
         if k == 1:
-            found = nearest_over_grid(None, self.series, grid, jobs, self.groups)
+            found = nearest_over_grid(None, self.series, grid, jobs, self.groups, self.codes)
             return (self.codes[found] != self.codes).sum(axis=1)
         return np.array([(vote(self.neighbor_codes(m, k, jobs)) != self.codes).sum() for m in grid])
 
@@ -102,13 +102,16 @@ class Tuning:
         whole.sort(key=lambda setting: setting[1].radius(length) or 0)
         kept, size = within_budget([measure for _, measure in whole], count, length, budget, self.k)
         places, grid = zip(*(whole[position] for position in kept), strict=True)
-        sample = training.sample(size, self.k, self.seed)
-        errors = sample.errors(grid, self.k, jobs)
-        best = _best(errors, places, grid)
+        sample = scored = training.sample(scoring_size(count, length, budget), self.k, self.seed)
+        best, errors = 0, None
+        if len(grid) > 1:
+            sample = training.sample(size, self.k, self.seed)
+            errors = sample.errors(grid, self.k, jobs)
+            best = _best(errors, places, grid)
 
-        scored = training.sample(scoring_size(count, length, budget), self.k, self.seed)
         voters = max(self.k, min(SUPPORT_NEIGHBORS, LeaveOut(len(scored), scored.groups).candidates))
         found = scored.neighbor_codes(grid[best], voters, jobs)
+        wrong = (vote(found[:, : self.k]) != scored.codes).sum()
         start, won = self.starts[places[best]].keys, grid[best]
         changes = {name: won.params[name] for name, key in won.keys.items() if key != start.get(name)}
         economies = {
@@ -120,12 +123,16 @@ class Tuning:
             "start": places[best],
             "changes": json.dumps(changes, default=lambda scalar: scalar.item()),
             "grid": _described(grid),
-            "errors": (vote(found[:, : self.k]) != scored.codes).sum(),
+            "errors": wrong,
             "series": len(scored),
             "support": support(found, scored.codes),
             "economy": "; ".join(words for words, applies in economies.items() if applies),
         }
-        scores = {"params": [measure.label for measure in grid], "errors": errors, "series": len(sample)}
+        scores = {
+            "params": [measure.label for measure in grid],
+            "errors": wrong if errors is None else errors,
+            "series": len(sample),
+        }
         return scores | {"chosen": np.arange(len(grid)) == best}, choice
 
     def _grid(self, start: Measure, series: Series) -> list[Measure]:

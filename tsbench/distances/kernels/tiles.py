@@ -1,7 +1,7 @@
 """Lock-step sums over all pairs, blocked as a matrix product is.
 
-Where a product would multiply, this squares the difference. That runs at the same rate on cores with separate
-adders, and it does not cancel as |x|² + |y|² - 2xy does, so the bounds that it gives are tight.
+Where a product would multiply, this squares the difference. That takes about twice as long, but it does not
+cancel as |x|² + |y|² - 2xy does, and a pair's sum has the same bits wherever the pair stands.
 """
 
 from functools import cache
@@ -34,15 +34,17 @@ def all_pairs(
     """Euclidean distances of arrays shaped (1, series, length). With three planes (the values, the lower
     envelope and the upper), the larger LB_Keogh of each pair instead. With `error`, lower bounds on those.
     The precision is that of `train`. If the planes are `padded`, a value that is NaN adds nothing.
+    If `queries` is `train`, each pair is computed once.
     """
     planes, count, length = queries.shape
     real: Any = train.dtype.type
+    mirrored = queries is train
     whole = np.empty((planes, -(-count // _ROWS) * _ROWS, length), real)
     whole[:, :count], whole[:, count:] = queries, 0
     result = np.empty((count, train.shape[1]))
     shrink, subtract = 1 - error.relative if error else 1.0, np.zeros(whole.shape[1], real)
     subtract[:count] = error.absolute if error else 0
-    _tiler(real, planes, padded)(whole.ravel(), train.ravel(), length, 1, shrink, subtract, result)
+    _tiler(real, planes, padded)(whole.ravel(), train.ravel(), length, 1, shrink, subtract, mirrored, result)
     return result
 
 
@@ -63,7 +65,14 @@ def _tiler(real: Any, planes: int, padded: bool) -> Any:
 
     @kernel(variant=f"{real} {planes} {padded}")
     def tiles(
-        queries: Any, train: Any, length: int, one: int, shrink: float, subtract: Any, result: Any
+        queries: Any,
+        train: Any,
+        length: int,
+        one: int,
+        shrink: float,
+        subtract: Any,
+        mirrored: bool,
+        result: Any,
     ) -> None:
         align_stack()
         size, query_plane = length * lanes, len(queries) // planes
@@ -77,7 +86,7 @@ def _tiler(real: Any, planes: int, padded: bool) -> Any:
                 starts[lane] = (first + min(lane, used - 1)) * length
             for plane in range(planes):
                 interleave(train, starts, plane * len(train) // planes, length, scratch, at + plane * size)
-            for top in range(0, len(result), rows):
+            for top in range(0, first + used if mirrored else len(result), rows):
                 total = reverse = fill(real(0), wide)
                 j = 0
                 while j < length:
@@ -105,5 +114,8 @@ def _tiler(real: Any, planes: int, padded: bool) -> Any:
                         continue
                     for lane in range(used):
                         result[top + row, first + lane] = scratch[done + row * lanes + lane]
+            for row in range(first * mirrored):
+                for lane in range(used):
+                    result[first + lane, row] = result[row, first + lane]
 
     return tiles
