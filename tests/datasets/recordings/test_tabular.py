@@ -157,6 +157,7 @@ UNEVEN = np.cumsum(np.random.default_rng(1).exponential(size=N) ** 3)
         (timed(ticks=np.append(SECONDS[:-1], 1e9)), "with the gaps in its time, needs room"),
         ("time,ecg\n0,000,1,5\n0,004,2,5\n0,008,1,25\n", "line 1 names 2 columns, but the rows below have 4"),
         ("ECG\nabout 1.5\n2.5\n3.5\n1.5\n2.5\n", "line 2, column 'ECG': 'about 1.5' is not a number"),
+        ("ECG\n0.5\n" + "(1.5)\n" * 9, r"line 3, column 0.*'\(1.5\)' is not a number"),
         ("72,5\n71,5\n73,2\n", "line 1: '72,5' may be one number with a decimal comma"),
         ("0,1,2\n995,990,7\n980,970,6\n985,975,8\n", "line 1: 0, 1, 2 may be column numbers or data"),
         (timed(ticks=UNEVEN, header=False), "line 1, column 0.*it only rises, but unevenly"),

@@ -83,21 +83,15 @@ def frame_channels(
     named = TIME_NAME.fullmatch(re.sub(r"[ _]\(?[mun]?s\)?$", "", str(index.name)))
     if index.dtype.kind in "mM" or named or (index.name and index.name == reading.time_column):
         frame = frame.reset_index(names=index.name or "time", allow_duplicates=True)
-    frame, start = frame.copy(deep=False), None
-    timed = [j for j, dtype in enumerate(frame.dtypes) if dtype.kind in "mM"]
-    time = reading.time_position(list(map(str, frame.columns)), frame.shape[1])
-    if time is None:  # a date repeats where the time of day does not
-        time = max(timed, key=lambda j: frame.iloc[:100, j].nunique(), default=None)
-    for j in timed:  # as numbers, since writing millions of dates and reading them again takes minutes
-        column = frame.iloc[:, j].dropna()
-        first = column.iloc[0] if len(column) else None
-        start = first.to_pydatetime(False) if j == time and isinstance(first, pd.Timestamp) else start
-        frame.isetitem(j, np.nan if first is None else (frame.iloc[:, j] - first).dt.total_seconds())
-    table = frame_table(frame, source)
-    table = replace(table, units=tuple("s" * (j in timed) for j in range(table.width)))
+    frame, times = frame.copy(deep=False), {}
+    for j in [j for j, dtype in enumerate(frame.dtypes) if dtype.kind in "mM"]:
+        # As numbers, since writing millions of dates and reading them again takes minutes.
+        if len(known := frame.iloc[:, j].dropna()):
+            times[j] = str(known.iloc[0]), np.empty((len(frame), 0))
+            frame.isetitem(j, (frame.iloc[:, j] - known.iloc[0]).dt.total_seconds())
     # As in an array, nothing in a DataFrame is guessed from its shape. A file is read as any table is.
-    facts = Facts("" if stored else "a DataFrame", None, start, time, tuple(timed))
-    return table_channels(table, record, reading, None if stored and not timed else facts, queries)
+    facts = None if stored else Facts("a DataFrame")
+    return table_channels(replace(frame_table(frame, source), times=times), record, reading, facts, queries)
 
 
 def read_stored(path: Path, record: str, reading: Reading, queries: bool) -> list[Channel]:

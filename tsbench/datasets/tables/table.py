@@ -52,8 +52,8 @@ class Table:
     #: For each row: its line in the file, and how many cells it has.
     lines: np.ndarray
     widths: np.ndarray
-    #: Columns of dates or clock times that are already seconds in `values`: the first cell as it is written,
-    #: and a column of seconds for each other way to read them.
+    #: Columns of dates, durations or clock times that are already seconds in `values`: the first cell as
+    #: it is written, and a column of seconds for each other way to read them.
     times: dict[int, tuple[str, np.ndarray]] = field(default_factory=dict)
 
     @classmethod
@@ -83,10 +83,13 @@ class Table:
         """Whether a column holds words, and not numbers of which some are damaged."""
         if column not in self.text:
             return False
-        words = self.text[column] != ""
         numbers = np.count_nonzero(~np.isnan(self.values[:, column]))
-        first = self.text[column][np.flatnonzero(words)[:100]].tolist()  # damage of this kind is on every row
-        return bool(words.sum() > numbers) and not any(map(_DAMAGED.fullmatch, first))
+        return bool(np.count_nonzero(self.text[column] != "") > numbers) and not self._damaged(column)
+
+    def _damaged(self, column: int) -> list[int]:
+        """The rows of damaged numbers among the first hundred words. Such damage runs through a column."""
+        cells = self.text[column]
+        return [row for row in np.flatnonzero(cells != "")[:100] if _DAMAGED.fullmatch(cells[row])]
 
     def cells(self, column: int) -> np.ndarray:
         """A column's words, or its numbers with 0 for a missing one, so that equal cells compare equal."""
@@ -94,8 +97,11 @@ class Table:
 
     def numbers(self, columns: list[int]) -> np.ndarray:
         """These columns, which must hold finite numbers or missing cells."""
-        words = [(int(np.argmax(self.text[j] != "")), j) for j in columns if j in self.text]
-        for row, column in sorted(words):
+        # Damaged numbers are blamed first, since above many of them a column's name passes for data.
+        rows = {
+            j: (self._damaged(j) or [np.argmax(self.text[j] != "")])[0] for j in columns if j in self.text
+        }
+        for column, row in sorted(rows.items(), key=lambda item: item[1]):
             cause = f"{self.text[column][row][:40]!r} is not a number. Write it plainly, or leave it empty."
             raise self.error(row, cause, column)
         values = self.values.take(columns, axis=1)
