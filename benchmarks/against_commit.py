@@ -16,7 +16,13 @@ from harness import Peer, checkouts, hardware, markdown, timed
 
 import tsbench
 
-TURNS = 3
+TURNS = 2
+#: Series of 256 values or more, on which no bound was tuned, and series of 150 or fewer.
+LONG = (
+    *("CinCECGTorso", "CricketY", "DiatomSizeReduction", "Lightning7", "Mallat"),
+    *("NonInvasiveFetalECGThorax1", "StarLightCurves", "Symbols", "Trace", "UWaveGestureLibraryY"),
+)
+SHORT = ("ECG200", "FacesUCR", "GunPoint", "ItalyPowerDemand", "MoteStrain", "SwedishLeaf", "TwoPatterns")
 
 
 def race(sides: list[Peer], *call: Any) -> float:
@@ -28,17 +34,20 @@ def race(sides: list[Peer], *call: Any) -> float:
 
 
 def nearest(sides: list[Peer]) -> Iterator[tuple[str, list[float]]]:
-    from nearest import HELD_OUT, TUNED_ON, WORKS, paper_window, radius
+    from nearest import WORKS, paper_window, radius
 
-    datasets = [tsbench.load_dataset(name) for name in TUNED_ON + HELD_OUT]
-    for work in WORKS.values():
-        ratios = []
-        for data in datasets:
-            reach = radius(paper_window(data.name), data.length) if work.banded else None
-            queries = data.test[: int(5e8 // (len(data.train) * data.length**2)) + 1]
-            task = ("ours", work.kind, work.distance, reach, queries, data.train, 0.03)
-            ratios.append(race(sides, "nearest_contenders:run", *task))
-        yield work.title, ratios
+    for size, names in (("long", LONG), ("short", SHORT)):
+        datasets = [tsbench.load_dataset(name) for name in names]
+        for work in (work for work in WORKS.values() if work.kind == "nearest"):
+            ratios = []
+            for data in datasets:
+                reach = radius(paper_window(data.name), data.length) if work.banded else None
+                cells = len(data.train) * data.length * (data.length if reach is None else 2 * reach + 16)
+                queries = data.test[: max(int(3e9 // cells), 16)]
+                task = ("ours", work.kind, work.distance, reach, queries, data.train, 0.02)
+                ratios.append(race(sides, "nearest_contenders:run", *task))
+            print(work.title, np.round(ratios, 2), file=sys.stderr, flush=True)
+            yield f"{work.title}, {size}", ratios
 
 
 @cache

@@ -2,8 +2,9 @@
 
     TSBENCH_DATA=... python benchmarks/nearest.py [WORK ...]
 
-The peers race on a few queries, and those near the lead then do the whole work. tsbench runs twice: as it
-is, and with numba limited to AVX2. The peers keep all their instructions in both comparisons.
+The peers race on a few queries, and those near the lead then do the whole work. tsbench runs with numba
+limited to AVX2, as does its version 0.1.0, and where the processor has AVX-512 also with that.
+The peers keep all their instructions.
 """
 
 import os
@@ -18,9 +19,10 @@ from typing import Any
 
 import numpy as np
 from find_baseline import empty_cache
-from harness import Peer, command_seconds, hardware, markdown, peer_python, timed
+from harness import AVX2, Peer, checkouts, command_seconds, hardware, markdown, peer_python, timed
 
 import tsbench
+from tsbench.compiled.vector import REGISTER_BYTES
 from tsbench.datasets.archive.catalogue import paper_window
 from tsbench.distances.parameters import radius
 
@@ -28,30 +30,25 @@ TUNED_ON = ("GunPoint", "SwedishLeaf", "FacesUCR", "FiftyWords")
 HELD_OUT = ("ItalyPowerDemand", "Lightning7", "TwoPatterns", "CinCECGTorso")
 ELASTIC_PEERS = ("aeon", "dtaidistance", "tsdistances", "wildboar")
 MOST_CELLS = 4e9  # per dataset and work: beyond it, both sides get only the first queries
-AVX2 = {
-    "NUMBA_CPU_NAME": "haswell",
-    "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2,+popcnt,+lzcnt,+sse4.2",
-}
 
 
 @dataclass(frozen=True)
 class Work:
     title: str
     distance: str
-    target: float
     kind: str = "nearest"
     banded: bool = False
     peers: tuple[str, ...] = ELASTIC_PEERS
 
 
 WORKS = {
-    "dtw": Work("1-NN, unconstrained dtw", "dtw", 30),
-    "banded": Work("1-NN, dtw at the paper's windows", "dtw", 10, banded=True),
-    **{name: Work(f"1-NN, {name}", name, 20) for name in ("msm", "twe", "erp", "adtw", "wdtw", "lcss")},
-    "pairwise": Work("`pairwise`, dtw", "dtw", 20, "pairwise"),
-    "ed": Work("1-NN, ed", "ed", 1, peers=("scikit_learn",)),
-    **{name: Work(f"1-NN, {name}", name, 6, peers=("plain_loop",)) for name in ("crd", "ecrd")},
-    "pair": Work("One dtw `distance`", "dtw", 1, "pair"),
+    "dtw": Work("1-NN, unconstrained dtw", "dtw"),
+    "banded": Work("1-NN, dtw at the paper's windows", "dtw", banded=True),
+    **{name: Work(f"1-NN, {name}", name) for name in ("msm", "twe", "erp", "adtw", "wdtw", "lcss")},
+    "pairwise": Work("`pairwise`, dtw", "dtw", "pairwise"),
+    "ed": Work("1-NN, ed", "ed", peers=("scikit_learn",)),
+    **{name: Work(f"1-NN, {name}", name, peers=("plain_loop",)) for name in ("crd", "ecrd")},
+    "pair": Work("One dtw `distance`", "dtw", "pair"),
 }
 
 
@@ -60,8 +57,8 @@ class Result:
     case: str
     peer: str
     peer_seconds: float
-    seconds: float
-    avx2_seconds: float
+    #: Of version 0.1.0, of this one with AVX2, and with AVX-512 if there is any.
+    seconds: tuple[float, ...]
     agreement: float
 
 
@@ -69,7 +66,8 @@ class Bench:
     def __init__(self, stack: ExitStack) -> None:
         for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # they would hold the peers' BLAS back
             os.environ.pop(name, None)
-        self.native, self.avx2 = stack.enter_context(Peer(None)), stack.enter_context(Peer(None, **AVX2))
+        self.native = stack.enter_context(Peer(None))
+        self.ours = stack.enter_context(checkouts()) + [self.native] * (REGISTER_BYTES == 64)
         self._peers, self._wildboar = stack.enter_context(Peer()), stack.enter_context(Peer("wildboar"))
 
     def peer(self, name: str, *args: Any) -> Any:
@@ -91,16 +89,15 @@ class Bench:
             peers = tuple(self.leaders(peers, task, x, y, len(x) * cells))
         theirs = {name: self.peer(name, *task, x, y, 0.2) for name in peers}
         best = min(theirs, key=lambda name: theirs[name][0])
-        (seconds, answer), (avx2, avx2_answer) = (
-            process("nearest_contenders:run", "ours", *task, x, y, 0.2)
-            for process in (self.native, self.avx2)
-        )
-        np.testing.assert_array_equal(answer, avx2_answer)
+        runs = [process("nearest_contenders:run", "ours", *task, x, y, 0.2) for process in self.ours]
+        seconds, (answer, *again) = zip(*runs, strict=True)
+        for each in again:
+            np.testing.assert_array_equal(each, answer)
         other = theirs[best][1]
         if work.kind == "pairwise" and best in ("aeon", "tsdistances"):  # they return squares
             other = np.sqrt(other)
         agreement = np.isclose(answer, other, rtol=1e-9, atol=0).mean()
-        return Result(case, best, theirs[best][0], seconds, avx2, agreement)
+        return Result(case, best, theirs[best][0], seconds, agreement)
 
     def results(self, work: Work) -> Iterator[Result]:
         if work.kind == "pair":
@@ -124,21 +121,9 @@ class Bench:
                 runs = [self.peer(peer, "others", "dtw", reach, train, train, 0) for reach in reaches]
                 times[peer] = (sum(seconds for seconds, _ in runs), [found for _, found in runs])
             best = min(times, key=lambda peer: times[peer][0])
-            (seconds, found), (avx2, _) = (
-                p("nearest:search_windows", train, reaches) for p in (self.native, self.avx2)
-            )
-            yield Result(name, best, times[best][0], seconds, avx2, np.mean(found == times[best][1]))
-
-
-def search_windows(train: Any, reaches: list[int]) -> tuple[float, Any]:
-    from tsbench.distances.registry import resolve
-    from tsbench.neighbors.grid import nearest_over_grid
-
-    def search() -> Any:
-        return nearest_over_grid(None, train, [resolve("dtw", window=reach) for reach in reaches])
-
-    search()
-    return timed(search, 0.2)
+            runs = [process("nearest_contenders:search_windows", train, reaches) for process in self.ours]
+            seconds, found = zip(*runs, strict=True)
+            yield Result(name, best, times[best][0], seconds, np.mean(found[1] == times[best][1]))
 
 
 AEON_SCRIPT = """
@@ -160,13 +145,13 @@ def whole_command() -> Iterator[Result]:
     script = [peer_python(), "-c", AEON_SCRIPT, f"{os.environ['TSBENCH_DATA']}/ucr/Adiac"]
     runs = (
         lambda: subprocess.run(script, capture_output=True, check=True),
-        lambda: ours({}),
         lambda: ours(AVX2),
+        *[lambda: ours({})] * (REGISTER_BYTES == 64),
     )
     for warm_up in runs:
         warm_up()
-    theirs, seconds, avx2 = (timed(run, 5)[0] for run in runs)
-    yield Result("Adiac", "aeon", theirs, seconds, avx2, np.nan)
+    theirs, *seconds = (timed(run, 5)[0] for run in runs)
+    yield Result("Adiac", "aeon", theirs, (np.nan, *seconds), np.nan)
 
 
 def sweep_limit() -> str:
@@ -192,18 +177,22 @@ def sweep_limit() -> str:
     return markdown(rows)
 
 
-def summary(title: str, target: float, results: list[Result]) -> dict[str, object]:
-    ratios = {result.case: result.peer_seconds / result.seconds for result in results}
+def summary(title: str, results: list[Result]) -> dict[str, object]:
+    def others(side: int) -> float | str:
+        each = [result.peer_seconds / result.seconds[side] for result in results]
+        return "" if np.isnan(each).any() else geometric_mean(each)
+
+    ratios = {result.case: result.peer_seconds / result.seconds[1] for result in results}
     held_out = [ratios[name] for name in HELD_OUT if name in ratios]
     agreement = min(result.agreement for result in results)
     return {
         "Work": title,
         "Against": ", ".join(sorted({result.peer.replace("_", " ") for result in results})),
-        "Goal": target,
         "Ratio": geometric_mean(ratios.values()),
         "Held out": geometric_mean(held_out) if len(held_out) == len(HELD_OUT) else "",
         "Worst": min(ratios.values()),
-        "AVX2": geometric_mean(result.peer_seconds / result.avx2_seconds for result in results),
+        "0.1.0": others(0),
+        **({"AVX-512": others(2)} if REGISTER_BYTES == 64 else {}),
         "Same answer": "" if np.isnan(agreement) else f"{agreement:.1%}",
     }
 
@@ -211,14 +200,14 @@ def summary(title: str, target: float, results: list[Result]) -> dict[str, objec
 def main(chosen: list[str]) -> None:
     with ExitStack() as stack:
         bench = Bench(stack)
-        plans = {name: (work.title, work.target, bench.results(work)) for name, work in WORKS.items()}
-        plans["windows"] = ("Leave-one-out over 101 windows", 20, bench.window_searches())
-        plans["command"] = ("The Adiac ecrd command", 2, whole_command())
+        plans = {name: (work.title, bench.results(work)) for name, work in WORKS.items()}
+        plans["windows"] = ("Leave-one-out over 101 windows", bench.window_searches())
+        plans["command"] = ("The Adiac ecrd command", whole_command())
         rows = []
-        for title, target, pending in (plans[name] for name in chosen or plans):
+        for title, pending in (plans[name] for name in chosen or plans):
             results = list(pending)
             print(title, markdown(map(vars, results)), sep="\n", file=sys.stderr, flush=True)
-            rows.append(summary(title, target, results))
+            rows.append(summary(title, results))
     print(markdown(rows), sweep_limit(), hardware(), sep="\n\n")
 
 

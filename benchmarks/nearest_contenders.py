@@ -114,3 +114,14 @@ def plain_loop(work: str, distance: str, radius: Any, x: Any, y: Any) -> Job:
     from nearest_plain_loop import nearest
 
     return lambda: nearest(x, y, float(distance == "ecrd"))
+
+
+def search_windows(train: Any, reaches: list[int]) -> tuple[float, Any]:
+    from tsbench.distances.registry import resolve
+    from tsbench.neighbors.grid import nearest_over_grid
+
+    def search() -> Any:
+        return nearest_over_grid(None, train, [resolve("dtw", window=reach) for reach in reaches])
+
+    search()
+    return timed(search, 0.2)
