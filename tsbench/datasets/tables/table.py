@@ -99,7 +99,9 @@ class Table:
         """These columns, which must hold finite numbers or missing cells."""
         # Damaged numbers are blamed first, since above many of them a column's name passes for data.
         rows = {
-            j: (self._damaged(j) or [np.argmax(self.text[j] != "")])[0] for j in columns if j in self.text
+            j: (self._damaged(j) or [int(np.argmax(self.text[j] != ""))])[0]
+            for j in columns
+            if j in self.text
         }
         for column, row in sorted(rows.items(), key=lambda item: item[1]):
             cause = f"{self.text[column][row][:40]!r} is not a number. Write it plainly, or leave it empty."
