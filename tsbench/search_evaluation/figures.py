@@ -33,13 +33,17 @@ def draw_matches(axes: Axes, examples: pd.DataFrame, count: int) -> None:
             axes.plot(rows["sample"], rows.value, color=COLORS[1], linewidth=0.7, alpha=0.75, label=label)
     first = examples.iloc[0]
     matches = "1 match" if count == 1 else f"{count:,} matches"
-    axes.set_title(f"{first.data}, query {first['query']}: {matches}", fontsize="medium")
+    axes.set_title(f"{first.data}, query {first['query']}: {matches}", fontsize="medium", y=1)
     axes.margins(x=0)
 
 
 def draw_examples(canvas: Figure, rows: list[tuple[str, pd.DataFrame, pd.DataFrame]]) -> None:
     """A row of panels for each name, with its `examples` and `queries` tables."""
     columns = max(examples["query"].nunique() for _, examples, _ in rows)
+    # The labels hardly vary, so margins are fixed, in inches. A computed layout doubles the time to draw.
+    canvas.set_layout_engine(None)
+    (width, height), lines = canvas.get_size_inches(), max(name.count("\n") + bool(name) for name, *_ in rows)
+    canvas.subplots_adjust((0.65 + 0.15 * lines) / width, 0.45 / height, 0.985, 1 - 0.55 / height, 0.17, 0.42)
     grid = canvas.subplots(len(rows), columns, squeeze=False)
     for panels, (name, examples, queries) in zip(grid, rows, strict=True):
         counts = queries.set_index("query").matches
@@ -78,6 +82,4 @@ def shared_legend(canvas: Figure) -> None:
     handles: dict[str, Any] = {}
     for axes in canvas.axes:
         handles |= {label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
-    canvas.legend(
-        list(handles.values()), list(handles), loc="outside upper center", ncols=min(len(handles), 4)
-    )
+    canvas.legend(handles=[*handles.values()], loc="outside upper center", ncols=min(len(handles), 4))
