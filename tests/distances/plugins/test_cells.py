@@ -127,6 +127,17 @@ def test_adtw_as_a_cell_is_the_built_in_squared(channels, mode):
     np.testing.assert_allclose(distances, expected.min(axis=1), rtol=1e-14)
 
 
+@pytest.mark.parametrize(("penalty", "scale"), [(0, 1), (0.5, 1), (30, 1), (0.5, 1e14)])
+def test_the_coarse_bound_of_long_series_drops_no_neighbour(penalty, scale):
+    random = np.random.default_rng(5)
+    walks = scale * random.normal(size=(60, 270)).cumsum(axis=1) / 8
+    for series in (list(walks), [row[: random.integers(240, 271)] for row in walks]):
+        for cell in (amerced, huber):
+            matrix = tsbench.pairwise(series[:8], series[8:], cell, penalty=penalty)
+            rows, _ = tsbench.nearest(series[:8], series[8:], cell, k=2, penalty=penalty)
+            np.testing.assert_array_equal(rows, np.argsort(matrix, kind="stable")[:, :2])
+
+
 @pytest.mark.parametrize("channels", [2, 129])
 def test_dependent_channels_sum_each_cost_and_pay_a_penalty_once(channels):
     @tsbench.elastic

@@ -20,6 +20,7 @@ _TEXTS = {op: f"{{0}} {sign} {{1}}" for op, sign in _SIGNS.items()} | {
     "neg": "-{0}",
     "pow to a constant": "power({0}, {1})",
     "least": "least({0}, {1})",
+    "best": "best({0}, {1})",
     "min": "minimum({1}, {0})",
     "max": "maximum({1}, {0})",
     "minimum": "where(like(diagonal, {1}) == {1}, minimum({1}, {0}), {1})",
@@ -39,7 +40,7 @@ def _power(base: Any, exponent: float) -> Any:
 
 #: What the names in those texts mean.
 _OF_VECTORS = {op: getattr(math, op) for op in CURVES} | {"power": _power, "__name__": __name__}
-_OF_VECTORS |= {name: getattr(vector, name) for name in ("least", "minimum", "maximum", "where", "like")}
+_OF_VECTORS |= {op: getattr(vector, op) for op in ("least", "best", "minimum", "maximum", "where", "like")}
 _OF_FLOATS = {op: getattr(np, op) for op in CURVES} | {
     "power": lambda a, b: a * a if b == 2 else np.sqrt(a) if b == 0.5 else np.power(a, b),
     "minimum": lambda a, b: a if a < b else b,
@@ -65,8 +66,10 @@ def _body(cell: Term, summed: bool = False, proved: bool = False) -> tuple[str, 
             opening.append(f"{name} = " + ("x[0]" if summed else "like(diagonal, 0.0)"))
             per_channel.append(f"    {name} = {name} + {operands[0]}")
         elif op not in NEIGHBOURS:
-            if proved and op in ("min", "minimum", "maximum"):  # nothing is NaN, and no total is negative
-                op = "least" if op != "maximum" and node.follows_path else op[:3]
+            if proved and op in ("min", "minimum") and node.follows_path:  # no total is negative
+                op = "best" if "left" in node.inputs else "least"
+            elif proved and op in ("minimum", "maximum"):  # nothing is NaN
+                op = op[:3]
             elif op == "pow" and not node.args[1].inputs:
                 op = "pow to a constant"
             if node in inside:

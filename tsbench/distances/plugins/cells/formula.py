@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from tsbench.distances.dtw import ADTW
 from tsbench.distances.elastic import Recurrence
-from tsbench.distances.kernels.keogh import keogh
 from tsbench.distances.kernels.rounding import Rounding
 from tsbench.distances.measure import Scorer
 from tsbench.distances.parameters import Window, radius
@@ -38,7 +38,6 @@ class _Swept(Recurrence):
     #: How many costs a move adds at most, and the excess of a move in float32.
     depth: int = 0
     excess: float | None = None
-    squares: bool = False
 
     def distances(self, totals: np.ndarray, n: np.ndarray, m: np.ndarray) -> np.ndarray:
         return totals
@@ -54,8 +53,13 @@ class _Swept(Recurrence):
             return Rounding(np.float64, 1, 0, 0)
         return Rounding(np.float32, 1, relative, steps * self.excess)
 
+    def relaxed(self) -> Recurrence:
+        """The cell `coarsens` if every move adds (x - y) ** 2. Then it is never below ADTW's."""
+        return ADTW.build(penalty=self.step, window=self.window, exponent=2.0)
+
     def bounds(self, queries: Series, train: Series) -> np.ndarray | None:
-        return keogh(queries, train, self.window) ** 2 * (1 - 1e-9) if self.squares else None
+        roots = self.relaxed().bounds(queries, train) if self.coarsens else None
+        return None if roots is None else roots**2 * (1 - 1e-9)
 
 
 class _Unpruned(Unbounded):
@@ -129,7 +133,7 @@ class CellFormula:
             step=proof.step,
             depth=max((len(move.added) for move in shape.moves), default=0),
             excess=proof.excess,
-            squares=all(2 in map(gap_exponent, move.added) for move in shape.moves),
+            coarsens=all(2 in map(gap_exponent, move.added) for move in shape.moves),
         )
 
     def _say(self, how: str) -> None:
