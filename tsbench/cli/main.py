@@ -5,6 +5,7 @@ import gc
 import logging
 import os
 import sys
+from functools import cache
 from importlib import import_module
 from io import TextIOWrapper
 from pathlib import Path
@@ -37,7 +38,7 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in COMMANDS:
-            return import_module(f"tsbench.cli.{cmd_name}").command
+            return _rehearsed(import_module(f"tsbench.cli.{cmd_name}").command)
         if ctx.resilient_parsing:  # shell completion asks about half-typed names
             return None
         raise unknown_name("command", cmd_name, COMMANDS)
@@ -68,6 +69,20 @@ class _Commands(click.Group):
         finally:
             log.removeHandler(handler)
             log.setLevel(level)
+
+
+@cache
+def _rehearsed(command: Any) -> click.Command:
+    run = command.callback
+
+    def beside_rehearsal(**options: Any) -> None:
+        from tsbench.cli.rehearsal import rehearsing, scenes_of
+
+        with rehearsing(scenes_of(command.name, options), options.get("jobs")):
+            run(**options)
+
+    command.callback = run and beside_rehearsal
+    return command
 
 
 def _sentence(error: Exception) -> str:

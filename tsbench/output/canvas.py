@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
@@ -20,12 +21,15 @@ _STYLE: Any = {
     "axes.prop_cycle": cycler(color=COLORS),
     "axes.spines.right": False,
     "axes.spines.top": False,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "font.size": 9,
     "legend.frameon": False,
     "pdf.fonttype": 42,
     "text.parse_math": False,  # a label with dollar signs stays text
 }
-_NO_DATE = {"pdf": {"CreationDate": None}}
+_DPI = 130
+_SAVING: Any = {"pdf": {"metadata": {"CreationDate": None}}, "png": {"pil_kwargs": {"compress_level": 3}}}
 
 
 @contextmanager
@@ -39,10 +43,14 @@ def figure(
         yield canvas
         if stem is None:
             return
+        if layout := canvas.get_layout_engine():  # left to `savefig`, it costs one more drawing of everything
+            FigureCanvasAgg(canvas)
+            canvas.dpi = _DPI
+            layout.execute(canvas)
+            canvas.set_layout_engine(None)
         for suffix in formats:
             with atomic_file(stem.with_name(f"{stem.name}.{suffix}")) as partial:
-                canvas.savefig(partial, format=suffix, dpi=130, metadata=_NO_DATE.get(suffix))
-            canvas.set_layout_engine("none")  # the first format's layout serves the rest
+                canvas.savefig(partial, format=suffix, dpi=_DPI, **_SAVING.get(suffix, {}))
 
 
 def shortened(name: str, most: int = 24) -> str:

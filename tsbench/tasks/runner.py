@@ -1,13 +1,17 @@
 """Run tasks through joblib, store each as it finishes, and skip those that are stored already."""
 
 import threading
+import time
 from collections.abc import Generator, Iterable
 from contextlib import closing
+from functools import cache
+from pathlib import Path
 
 from tsbench.compiled.threads import core_count, stopped_by
 from tsbench.errors import TsbenchError
 from tsbench.progress import log, progress
-from tsbench.storage.upkeep import trim_cache
+from tsbench.storage.places import cache_folder
+from tsbench.storage.upkeep import cache_limit, trim_cache
 from tsbench.tasks.provenance import provenance
 from tsbench.tasks.stored import decode, encode, load, save
 from tsbench.tasks.task import Attempt, Results, Task
@@ -52,11 +56,17 @@ def run_tasks(
                     if not warned:
                         log.warning(f"Results cannot be stored, so this run cannot be resumed: {error}")
                     warned = True
-        trim_cache()
+        _trim_once(cache_folder(), cache_limit(), time.monotonic() // 60)
     return Results(
         {key: tables[key] for key in unique if key in tables},
         [failures[key] for key in unique if key in failures],
     )
+
+
+@cache
+def _trim_once(folder: Path, limit: float, minute: float) -> None:
+    """Measuring the cache takes longer than many a run."""
+    trim_cache()
 
 
 def _attempt(task: Task, jobs: int | None) -> Attempt:
