@@ -43,7 +43,8 @@ def figure(
         yield canvas
         if stem is None:
             return
-        if layout := canvas.get_layout_engine():  # left to `savefig`, it costs one more drawing of everything
+        # Left to `savefig`, the layout would cost one more drawing of everything.
+        if canvas.axes and (layout := canvas.get_layout_engine()):
             FigureCanvasAgg(canvas)
             canvas.dpi = _DPI
             layout.execute(canvas)
