@@ -13,6 +13,8 @@ from tsbench.distances.kernels.normalise import normalise
 from tsbench.subsequence.fourier import block_size
 from tsbench.subsequence.scan import Scan
 from tsbench.subsequence.tree.build import DEPTH
+from tsbench.subsequence.tree.cores import QueryCores
+from tsbench.subsequence.tree.descent import Descent
 
 LENGTH = 512
 
@@ -72,7 +74,7 @@ def limits() -> str:
         index = tsbench.build_index("ecg", LENGTH)
         samples, tree = index.corpus.samples, index.searcher.tree
         query = normalise(random_queries(index.windows)[0])
-        point, scan = tree.sketcher.locate(query), Scan(index.windows)
+        descent, scan = Descent(tree, QueryCores(query)), Scan(index.windows)
 
         def rate(work: Callable[[], object], size: int) -> float:
             return size / timed(work, budget=1)[0] / 1e9
@@ -83,9 +85,9 @@ def limits() -> str:
 
         leaves = tree.levels[DEPTH]
         some = np.sort(np.random.default_rng(0).choice(len(leaves), len(leaves) // 4, replace=False))
-        shares = np.array_split(some, 32 * core_count())
+        shares = np.array_split(some, 4 * core_count())
         opened = rate(
-            lambda: thread_map(lambda share: tree.descend(point, 3, share, DEPTH, DEPTH + 1), shares),
+            lambda: thread_map(lambda share: descent.open(share, DEPTH, descent.limit(3)), shares),
             len(some) * leaves[0].nbytes,
         )
         scanned = rate(lambda: scan.within(query, 3), samples.nbytes)

@@ -14,39 +14,57 @@ from tsbench.distances.kernels.normalise import normalise
 from tsbench.errors import UsageError
 from tsbench.subsequence import distance, selection
 from tsbench.subsequence.distance import measure, rolling_moments
-from tsbench.subsequence.fourier import block_size, spectrum_of
-from tsbench.subsequence.scan import Scan, filter_blocks
+from tsbench.subsequence.filtering import BlockFilter
+from tsbench.subsequence.fourier import block_size
+from tsbench.subsequence.scan import Scan
 from tsbench.subsequence.selection import Best, ranked
-from tsbench.subsequence.tree.build import DEPTH, LEVELS, Workspace, build_shard
-from tsbench.subsequence.tree.index import ExactIndex, Tree
+from tsbench.subsequence.tree import index, skim
+from tsbench.subsequence.tree.build import DEPTH, LEVELS, build_shard
+from tsbench.subsequence.tree.cores import QueryCores, core_length, in_whole_groups, stride_of
+from tsbench.subsequence.tree.descent import Descent, Tree
+from tsbench.subsequence.tree.index import ExactIndex
 from tsbench.subsequence.tree.sketch import WIDTH, fit_sketcher
+from tsbench.subsequence.windows import Windows
+
+
+def as_if_mapped(*arrays):
+    for array in arrays:
+        array.flags.writeable = False
 
 
 def tree_of(windows):
     sketcher = fit_sketcher(windows)
-    arrays = build_shard(windows, sketcher, Workspace(windows.count))
-    for array in (*arrays.values(), sketcher.edges):
-        array.flags.writeable = False
-    return Tree(sketcher, tuple(arrays[name] for name in LEVELS), arrays["ids"], windows.count)
+    arrays = build_shard(in_whole_groups(windows), sketcher)
+    as_if_mapped(*arrays.values())
+    return Tree(sketcher, tuple(arrays[name] for name in LEVELS), arrays["ids"])
+
+
+def skim_of(windows):
+    blocks, loose = skim.blocks_of(windows)
+    planes = skim.planes_of(windows, blocks) if len(blocks) else np.empty(0)
+    as_if_mapped(planes)
+    return skim.Skim(blocks, loose, planes)
 
 
 def by_fft(windows, query, radius):
-    size = block_size(windows.length)
-    spectrum = spectrum_of(query / np.sqrt(windows.length), size)
-    return filter_blocks(windows, windows.pieces(size - windows.length + 1), query, spectrum, radius)
+    n, size = windows.length, block_size(windows.length)
+    pieces = windows.pieces(size - n + 1)
+    blocks = np.column_stack([pieces, np.diff(pieces) + n - 1])
+    return BlockFilter([query], size).passing(windows.samples, blocks, pieces[:, 0], np.array([radius]))[0]
 
 
 def by_tree(windows, query, radius):
-    tree = tree_of(windows)
-    places, _ = tree.descend(tree.sketcher.locate(query), radius, np.arange(1), 0, DEPTH + 1)
-    return np.sort(tree.ids[places])
+    descent, places = Descent(tree_of(windows), QueryCores(query)), np.arange(1)
+    for depth in range(DEPTH + 1):
+        places, _ = descent.open(places, depth, descent.limit(radius))
+    return np.sort(places[windows.holds(places)])
 
 
 @st.composite
-def searches(draw):
+def searches(draw, lengths=(2, 3, 5, 16, 31, 33, 64, 65, 100, 128, 216, 300, 500)):
     """Channels, their windows, a normalised query, and its true distance at every id."""
     rng = np.random.default_rng(draw(st.integers(0, 10**6)))
-    n = draw(st.sampled_from([2, 3, 5, 16, 31, 33, 64, 65, 100, 128, 216, 300]))
+    n = draw(st.sampled_from(lengths))
     make = SIGNALS[draw(st.sampled_from(sorted(SIGNALS)))]
     channels = [make(rng, size) for size in draw(st.lists(st.integers(1, 4000), min_size=1, max_size=3))]
     windows = windows_of(channels, n)
@@ -90,16 +108,59 @@ def test_filters_dismiss_most_of_the_rest(propose, n):
 
 
 @given(searches())
-def test_a_sketch_is_its_window_to_half_a_step(search):
+def test_a_sketch_is_its_core_to_half_a_step(search):
     _, windows, _, _ = search
-    sketcher = fit_sketcher(windows)
-    codes, ids = np.empty((windows.count, WIDTH), np.uint8), np.empty(windows.count, np.uint32)
-    sketcher.sketch(windows, codes, ids)
-    stride = 1 + windows.count // 100
-    points = np.array([sketcher.locate(row) for row in z_normalise(windows.values(ids[::stride]))])
-    assert (
-        np.abs(codes[::stride] * sketcher.steps - points) <= sketcher.steps / 2 + 2e-4 * windows.length**0.5
-    ).all()
+    sketcher, groups, n = fit_sketcher(windows), in_whole_groups(windows), core_length(windows.length)
+    count, stride = groups.count // stride_of(windows.length), stride_of(windows.length)
+    codes, ids = np.empty((count, WIDTH), np.uint8), np.empty(count, np.uint32)
+    sketcher.sketch(groups, codes, ids)
+    assert np.array_equal(ids, groups.ids(np.arange(0, groups.count, stride)))
+    cores = z_normalise(windows.values(ids)[:, stride - 1 :][:, :n])
+    points = np.add.reduceat(cores, sketcher.edges[:-1], axis=1) @ sketcher.weights
+    points[:, -1] = np.sqrt(np.maximum((cores**2).sum(axis=1) - (points**2).sum(axis=1), 0.02**2 * n))
+    points = np.clip(points - sketcher.lows, 0, 255 * sketcher.steps)
+    assert (np.abs(codes * sketcher.steps - points) <= sketcher.steps / 2 + 2e-4 * n**0.5).all()
+
+
+def test_groups_of_near_spans_share_no_window():
+    spans = np.array([[0, 100], [103, 105], [111, 118], [1000, 1001]])
+    assert in_whole_groups(Windows(np.zeros(2000), 512, spans)).spans.tolist() == [[0, 120], [1000, 1008]]
+
+
+@given(searches([100, 216, 300, 500]))
+@settings(max_examples=50)
+def test_no_skim_dismisses_the_nearest_window_of_a_block(search):
+    _, windows, query, truth = search
+    coarse, cores = skim_of(windows), QueryCores(query)
+    assume(len(coarse.blocks) and (found := coarse.ceilings(cores, 1)))
+    assert np.diff(coarse.blocks).sum() + np.diff(coarse.loose).sum() == windows.count
+    for (first, stop), ceiling, leader in zip(coarse.blocks, *found, strict=True):
+        assert ceiling >= cores.least_correlation(truth[first:stop].min())
+        assert first <= leader < stop
+
+
+@pytest.mark.parametrize("n", [200, 512, 1000])
+@pytest.mark.parametrize("shift", [0, 777])
+def test_a_skim_leaves_few_blocks_and_the_same_best(monkeypatch, n, shift):
+    """With a shift, the recording has moved since the build, and its end has gone."""
+    rng = np.random.default_rng(n)
+    values = np.convolve(rng.normal(size=200_000), np.hanning(25), "same")
+    for start in (60_001, 150_006):
+        values[start : start + n] = values[5003 : 5003 + n] + rng.normal(size=n) / 4
+    built, query = windows_of([values], n), normalise(values[5003 : 5003 + n] + rng.normal(size=n) / 2)
+    windows = windows_of([np.r_[[np.nan] * shift, values[: len(values) - shift]]], n)
+    moves = np.array([[0, len(values) - shift, shift]]) if shift else None
+    scanned, scan_one = [], index.scan_one
+    monkeypatch.setattr(index._Search, "by_tree", lambda self: False)
+    monkeypatch.setattr(skim, "_CELL_COST", 0)
+    monkeypatch.setattr(
+        index, "scan_one", lambda *given, **k: (scanned.append(given[0]), scan_one(*given, **k))
+    )
+    best, offsets = Best(3, n // 4, np.array([0])), np.array([0])
+    ExactIndex(windows, tree_of(built), skim_of(built), moves).search(query, best)
+    everything = measure(windows, windows.ids(np.arange(windows.count)), query)
+    assert np.array_equal(ranked(best.hits(), n // 4, offsets, 3), ranked(everything, n // 4, offsets, 3))
+    assert 0 < scanned[0].windows.count < windows.count / 2
 
 
 @given(searches())
@@ -124,7 +185,7 @@ def large(request):
     queries = [*normalise(windows.values(windows.ids(np.array([9, 500_000])))), np.zeros(48)]
     everything = windows.ids(np.arange(windows.count))
     truths = [(query, *measure(windows, everything, query)) for query in queries]
-    return [Scan(windows), ExactIndex(windows, tree_of(windows))], offsets, truths
+    return [Scan(windows), ExactIndex(windows, tree_of(windows), skim_of(windows))], offsets, truths
 
 
 @pytest.mark.parametrize("jobs", [1, 3])

@@ -12,7 +12,7 @@ from window_oracle import SIGNALS, greedy, z_normalise
 
 from tsbench.distances.kernels.normalise import normalise
 from tsbench.distances.registry import resolve
-from tsbench.subsequence import scan, together
+from tsbench.subsequence import scan
 from tsbench.subsequence.paces import lengths_between, stretched
 from tsbench.subsequence.selection import Best, Limit, Target, Within, ranked
 from tsbench.subsequence.warping import bound, search
@@ -90,8 +90,8 @@ def test_one_scan_finds_every_length_in_all_channels(drawn, stretch, share):
     truths = [records.truth(at_length(query, n)) for n in lengths]
     radius = np.nanquantile(truths[0], share, method="lower")
     targets = [Target(records.windows(n), plain(stretched(query, n)), Within(radius)) for n in lengths]
-    with patch.object(scan, "_SMALL_JOB", 0), patch.object(together, "_TASK_SAMPLES", 2**11):
-        together.scan_together(targets)
+    with patch.object(scan, "_SMALL_JOB", 0), patch.object(scan, "_TASK_SAMPLES", 2**11):
+        scan.scan_together(targets)
     for target, truth in zip(targets, truths, strict=True):
         assert_within(target.selection.hits(), truth, radius)
 

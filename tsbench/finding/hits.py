@@ -23,18 +23,21 @@ def as_table(columns: dict[str, np.ndarray]) -> pd.DataFrame:
     """Working out the columns' types takes pandas several times as long as a search of an index."""
     if not (isinstance(_STRING, pd.StringDtype) and hasattr(pd.api, "internals")):  # before pandas 3
         return pd.DataFrame(columns, copy=False)
-    text = _STRING.construct_array_type()._from_sequence  # documented, for extension arrays
-    blocks = [
-        (text(values, dtype=_STRING) if name in _TEXT else values[None], np.array([place]))
-        for place, (name, values) in enumerate(columns.items())
-    ]
-    rows = pd.RangeIndex(len(columns["distance"]))
-    return pd.api.internals.create_dataframe_from_blocks(blocks, rows, _names(tuple(columns)).view())
+    count, (names, texts, others) = len(columns["distance"]), _layout(tuple(columns))
+    joined = np.concatenate([columns[name] for name in texts])
+    strings = _STRING.construct_array_type()._from_sequence(
+        joined, dtype=_STRING
+    )  # documented, for extensions
+    blocks = [(strings[k * count : (k + 1) * count], place) for k, place in enumerate(texts.values())]
+    blocks += [(columns[name][None], place) for name, place in others.items()]
+    return pd.api.internals.create_dataframe_from_blocks(blocks, pd.RangeIndex(count), names.view())
 
 
 @cache
-def _names(names: tuple[str, ...]) -> pd.Index:
-    return pd.Index(names)
+def _layout(names: tuple[str, ...]) -> tuple[pd.Index, dict[str, np.ndarray], dict[str, np.ndarray]]:
+    """The names, and the place of each column of text and of each other one."""
+    places = {name: np.array([place]) for place, name in enumerate(names)}
+    return pd.Index(names), {name: places.pop(name) for name in _TEXT if name in places}, places
 
 
 def hit_columns(

@@ -38,6 +38,16 @@ def spectrum_of(query: np.ndarray, size: int) -> np.ndarray:
     return spectrum[_bit_reversed(size)].astype(np.complex64).view(np.float32)
 
 
+def transformed_rows(rows: np.ndarray) -> np.ndarray:
+    """What `transform` makes of batches shaped (batch, row, block): a spectrum less its last pass."""
+    size = rows.shape[1]
+    span = 4 if size.bit_length() % 2 else 2
+    spectra = np.fft.fft(rows[..., :LANES] + 1j * rows[..., LANES:], axis=1)
+    spectra = np.fft.ifft(spectra.reshape(len(rows), span, size // span, LANES), axis=1)
+    spectra = spectra.swapaxes(1, 2)[:, _bit_reversed(size // span)].reshape(len(rows), size, LANES)
+    return np.concatenate([spectra.real, spectra.imag], axis=2)
+
+
 @lru_cache(maxsize=8)
 def twiddles_of(size: int) -> np.ndarray:
     """Row q + j holds w, w² and w³ for butterfly j of a pass over 4q rows."""
@@ -161,7 +171,7 @@ def transform(blocks: np.ndarray, twiddles: np.ndarray) -> None:
     """Do the forward passes in place, once, for blocks that many queries are to be correlated with."""
     span = size = len(blocks) // BLOCKS
     while span > 4:
-        _forward(blocks, blocks, 0, size, span // 4, twiddles)
+        _forward(blocks, blocks, np.int64(0), size, span // 4, twiddles)
         span //= 4
 
 

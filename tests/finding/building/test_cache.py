@@ -71,7 +71,7 @@ def test_an_index_by_other_code_is_built_again(recording, cache, monkeypatch):
     monkeypatch.setattr(exact, "code_digest", lambda _: "later")
     assert answer(recording)["start"][0] == 5000
     (folder,) = cache.glob("indexes/*/exact-*")
-    assert open_entry(folder, "later")
+    assert open_entry(folder, ("later", exact.BLOCKS))
 
 
 def zero_unnoticed(path):
@@ -108,10 +108,10 @@ def test_too_little_disk_or_memory_is_refused_with_the_amount(recording, cache, 
     tsbench.find(recording, VALUES[:64])
     with monkeypatch.context() as patch:
         patch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=200_000))
-        with pytest.raises(TsbenchError, match=r"needs 0.8 MB of disk, and .* has 0.2 MB free"):
+        with pytest.raises(TsbenchError, match=r"needs 0.3 MB of disk, and .* has 0.2 MB free"):
             answer(recording)
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=100_000))
-    with pytest.raises(TsbenchError, match=r"needs 1.0 MB of memory to build, and 0.1 MB is free"):
+    with pytest.raises(TsbenchError, match=r"needs 0.3 MB of memory to build, and 0.1 MB is free"):
         answer(recording)
     assert [path.name for path in cache.glob("indexes/*/*") if path.is_dir()] == ["samples"]
 

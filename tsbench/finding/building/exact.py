@@ -1,8 +1,8 @@
 """Build the exact index of stored recordings, and keep it in the cache."""
 
 import shutil
-import threading
 from dataclasses import asdict, fields, replace
+from functools import partial
 
 import numpy as np
 
@@ -12,16 +12,13 @@ from tsbench.finding.corpus import Corpus
 from tsbench.progress import log, progress
 from tsbench.storage.arrays import ArrayWriter, CacheEntry, NoRoom, in_bytes
 from tsbench.storage.keys import code_digest
+from tsbench.subsequence.fourier import BLOCKS
 from tsbench.subsequence.scan import Scan
-from tsbench.subsequence.tree.build import (
-    BYTES_PER_WINDOW,
-    LEVELS,
-    SPANS,
-    WORKING_BYTES,
-    Workspace,
-    build_shard,
-)
-from tsbench.subsequence.tree.index import ExactIndex, Joined, Tree
+from tsbench.subsequence.tree import skim
+from tsbench.subsequence.tree.build import BYTES_PER_GROUP, LEVELS, SPANS, WORKING_BYTES, build_shard
+from tsbench.subsequence.tree.cores import in_whole_groups, stride_of
+from tsbench.subsequence.tree.descent import Tree
+from tsbench.subsequence.tree.index import ExactIndex, Joined
 from tsbench.subsequence.tree.sketch import Sketcher, fit_sketcher
 from tsbench.subsequence.windows import Windows, covered
 
@@ -29,8 +26,8 @@ _SHARD_ROOTS = 2
 #: Each index costs a query some time, so recordings that have grown this often get one anew.
 _MOST_PARTS = 8
 _MEMORY_BUDGET = 2.5e9
-#: Nanoseconds of one core to build an index, on the scale of `Scan.cost`: for each window, and besides.
-_WINDOW_COST, _FIXED_COST = 140, 5e8
+#: Nanoseconds of one core to build an index, on the scale of `Scan.cost`: by group, by window and besides.
+_GROUP_COST, _WINDOW_COST, _FIXED_COST = 80, 15, 2e8
 
 
 def open_exact(corpus: Corpus, windows: Windows, jobs: int | None = None) -> Scan:
@@ -39,36 +36,39 @@ def open_exact(corpus: Corpus, windows: Windows, jobs: int | None = None) -> Sca
 
 
 def _built(corpus: Corpus, windows: Windows, jobs: int | None) -> ExactIndex:
-    roots = -(-windows.count // SPANS[0])
-    shard = SPANS[0] * max(1, min(_SHARD_ROOTS, roots // core_count(jobs)))
-    starts = range(0, windows.count, shard)
-    threads = min(core_count(jobs), len(starts), int(_MEMORY_BUDGET / (shard * WORKING_BYTES)))
-    size = int(windows.count * BYTES_PER_WINDOW)
+    stride, groups = stride_of(windows.length), in_whole_groups(windows)
+    count, (blocks, loose) = groups.count // stride, skim.blocks_of(windows)
+    shard = SPANS[0] * max(1, min(_SHARD_ROOTS, -(-count // SPANS[0]) // core_count(jobs)))
+    starts = range(0, count, shard)
+    threads = min(core_count(jobs), int(_MEMORY_BUDGET / (shard * WORKING_BYTES)))
+    size = int(count * BYTES_PER_GROUP + len(blocks) * skim.block_bytes(windows.length))
 
     def build(writer: ArrayWriter) -> None:
         log.info(f"Building the exact index of {corpus.name}: {windows.count:,} windows, {in_bytes(size)}.")
         sketcher = fit_sketcher(windows)
-        for name, array in (asdict(sketcher) | {"spans": windows.spans}).items():
+        spans = {"spans": windows.spans, "blocks": blocks, "loose": loose}
+        for name, array in (asdict(sketcher) | spans | {"planes": np.empty((0, 1), np.float32)}).items():
             writer.write(name, array)
-        spaces = threading.local()
 
         def write_shard(start: int) -> None:
-            if not hasattr(spaces, "mine"):
-                spaces.mine = Workspace(min(shard, windows.count))
-            part = windows.part(start, start + shard)
-            arrays = build_shard(part, sketcher, spaces.mine)
+            part = groups.part(start * stride, (start + shard) * stride)
+            arrays = build_shard(part, sketcher)
             for name, span in zip((*LEVELS, "ids"), (*SPANS, 1), strict=True):
                 writer.write(name, arrays[name], at=start // span)
             bar.update(part.count)
 
-        with progress("Indexing", windows.count, "window") as bar:
-            thread_map(write_shard, starts, threads)
+        def write_planes(first: int) -> None:
+            writer.write("planes", skim.planes_of(windows, blocks[first : first + share]), at=first // BLOCKS)
 
-    memory = int(threads * min(shard, windows.count) * WORKING_BYTES)
-    entry = corpus.index_entry(
-        "exact", windows, None, build, version=code_digest(__name__), size=size, memory=memory
-    )
-    return ExactIndex(windows, _tree(entry, None))
+        share = BLOCKS * max(1, 2**10 // windows.length)
+        tasks = [partial(write_shard, start) for start in starts]
+        tasks += [partial(write_planes, first) for first in range(0, len(blocks), share)]
+        with progress("Indexing", groups.count, "window") as bar:
+            thread_map(lambda task: task(), tasks, threads)
+
+    memory = int(min(threads * shard, count) * WORKING_BYTES)
+    entry = corpus.index_entry("exact", windows, None, build, version=_version(), size=size, memory=memory)
+    return _index(windows, entry, None)
 
 
 def exact_searcher(
@@ -78,7 +78,8 @@ def exact_searcher(
     if build is False:
         return Scan(windows)
     parts, rest, entries = _cached(corpus, windows)
-    if rest.count and (build or queries * Scan(rest).cost > rest.count * _WINDOW_COST + _FIXED_COST):
+    cost = rest.count * (_GROUP_COST / stride_of(windows.length) + _WINDOW_COST) + _FIXED_COST
+    if rest.count and (build or queries * Scan(rest).cost > cost):
         try:
             if len(parts) < _MOST_PARTS:
                 parts.append(_built(corpus, rest, jobs))
@@ -98,7 +99,7 @@ def exact_searcher(
 def _cached(corpus: Corpus, windows: Windows) -> tuple[list[Scan], Windows, list[CacheEntry]]:
     """Cached indexes, each set to search its share of these windows; the windows left; and the entries."""
     held = {}
-    for entry in corpus.index_entries("exact", windows.length, code_digest(__name__)):
+    for entry in corpus.index_entries("exact", windows.length, _version()):
         spans, moves = placed(entry)
         if len(spans):
             held[entry] = spans, moves
@@ -111,7 +112,7 @@ def _cached(corpus: Corpus, windows: Windows) -> tuple[list[Scan], Windows, list
         entry = max(held, key=lambda entry: (shares[entry].count, -entry.size))
         if not (share := shares[entry]).count:
             break
-        parts.append(ExactIndex(share, _tree(entry, held.pop(entry)[1])))
+        parts.append(_index(share, entry, held.pop(entry)[1]))
         used.append(entry)
         others = np.r_[0, share.spans.ravel(), len(windows.samples)].reshape(-1, 2)
         windows = replace(windows, spans=covered(np.vstack([windows.spans, others]), 2))
@@ -119,8 +120,13 @@ def _cached(corpus: Corpus, windows: Windows) -> tuple[list[Scan], Windows, list
     return parts, windows, used
 
 
-def _tree(entry: CacheEntry, moves: np.ndarray | None) -> Tree:
+def _version() -> object:
+    """The skim's layout follows the width of the processor's vectors."""
+    return code_digest(__name__), BLOCKS
+
+
+def _index(windows: Windows, entry: CacheEntry, moves: np.ndarray | None) -> ExactIndex:
     arrays = entry.arrays
     sketcher = Sketcher(*(arrays[field.name] for field in fields(Sketcher)))
-    count = int(np.diff(arrays["spans"]).sum())
-    return Tree(sketcher, tuple(arrays[name] for name in LEVELS), arrays["ids"], count, moves)
+    tree = Tree(sketcher, tuple(arrays[name] for name in LEVELS), arrays["ids"])
+    return ExactIndex(windows, tree, skim.Skim(arrays["blocks"], arrays["loose"], arrays["planes"]), moves)

@@ -8,8 +8,8 @@ from typing import Any
 from tsbench.errors import UsageError, unknown_name
 from tsbench.finding.times import to_samples
 from tsbench.subsequence.paces import lengths_between
+from tsbench.subsequence.scan import scan_together
 from tsbench.subsequence.selection import Target
-from tsbench.subsequence.together import scan_together
 from tsbench.subsequence.windows import MAX_LENGTH
 
 DISTANCES = ("ed", "dtw", "adtw")

@@ -9,6 +9,7 @@ from tsbench.compiled.streaming import aligned
 from tsbench.compiled.threads import thread_map
 from tsbench.compiled.vector import fill, load, maximum, store
 from tsbench.subsequence.distance import rolling_moments
+from tsbench.subsequence.filtering import standardise
 from tsbench.subsequence.fourier import (
     BLOCKS,
     block_size,
@@ -18,7 +19,6 @@ from tsbench.subsequence.fourier import (
     transform,
     twiddles_of,
 )
-from tsbench.subsequence.scan import standardise
 from tsbench.subsequence.windows import Windows
 
 

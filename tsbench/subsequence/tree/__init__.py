@@ -1,1 +1,1 @@
-"""The exact index: a tree of the windows' sketches."""
+"""The exact index: a tree of sketches, and a coarse copy of the recordings for the queries that defeat it."""

@@ -1,62 +1,160 @@
-"""One step down the tree of sketches: from nodes to their children, or from leaves to their windows."""
+"""A query's way down the tree of sketches: from nodes to their children, and from leaves to their windows.
 
-from typing import Any
+The query has a point for each phase, and those lie along a short, smooth curve. A node's boxes are tested
+against a few boxes around that curve. In a leaf, a parabola stands for it: three products with a sketch then
+give its distance from every point.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
 
-from tsbench.compiled.kernel import helper, kernel
+from tsbench.compiled.kernel import kernel
 from tsbench.compiled.streaming import convert, lane_bits, prefetch
-from tsbench.compiled.vector import fill, load, maximum, store
-from tsbench.subsequence.tree.build import FAN, LEAF
-from tsbench.subsequence.tree.sketch import WIDTH
+from tsbench.compiled.vector import fill, load, maximum, minimum, part, splat_rows, store
+from tsbench.subsequence.tree.build import DEPTH, FAN, LEAF
+from tsbench.subsequence.tree.cores import QueryCores
+from tsbench.subsequence.tree.sketch import WIDTH, Sketcher
 
-_ROW = LEAF  # bytes for one axis: a code of each window in a leaf, or both ends of each box in a node
+_BLOCK = WIDTH * LEAF  # bytes of a leaf, or of a node with both ends of each box
 _AHEAD = 4  # blocks that are on their way from memory while one is tested
+_QUERY_BOXES = 4
+_PAIRS, _HALF = _QUERY_BOXES * FAN, _QUERY_BOXES * FAN // 2
+
+#: Nodes or leaves by their place in the tree, or windows by id, and their squared distances from the query.
+Frontier = tuple[np.ndarray, np.ndarray]
 
 
-@helper
-def _box_gaps(nodes: np.ndarray, at: int, step: float, coordinate: float) -> Any:
-    low, high = convert(load(nodes, at, FAN), np.float32), convert(load(nodes, at + FAN, FAN), np.float32)
-    return maximum(maximum(low * step - coordinate, coordinate - high * step), np.float32(0))
+@dataclass(frozen=True, eq=False)
+class Tree:
+    sketcher: Sketcher
+    #: The arrays named in `LEVELS`.
+    levels: tuple[np.ndarray, ...]
+    #: The first window of the group at each place in the leaves.
+    ids: np.ndarray
+
+    @cached_property
+    def sizes(self) -> tuple[int, ...]:
+        return (*map(len, self.levels), len(self.ids))
 
 
-@helper
-def _sketch_gaps(leaves: np.ndarray, at: int, step: float, coordinate: float) -> Any:
-    return convert(load(leaves, at, LEAF), np.float32) * step - coordinate
+class Descent:
+    def __init__(self, tree: Tree, cores: QueryCores) -> None:
+        self._tree, self._cores = tree, cores
+        points = tree.sketcher.locate(cores)
+        powers, fit, pairs = _parabolas(cores.stride)
+        curve = fit @ points
+        bends = powers @ curve[1:]
+        errors = points - curve[0] - bends
+        self._slack = tree.sketcher.slack + math.sqrt(np.einsum("ij,ij->i", errors, errors).max())
+        self._boxes = np.sort(points[pairs], axis=0).astype(np.float32)
+        self._curve = np.concatenate([curve, tree.sketcher.steps[None]], dtype=np.float32)
+        self._phases = np.array([np.einsum("ij,ij->i", bends, bends), *(-2 * powers.T)], np.float32)
+
+    def limit(self, radius: float) -> float:
+        """The squared distance from the query beyond which no sketch belongs to a window within `radius`."""
+        n = self._cores.length
+        reach = math.sqrt(2 * n * (1 - self._cores.least_correlation(radius)))
+        return (reach + self._slack) ** 2 + 1e-4 * n  # float32 rounds the terms of a leaf's distances
+
+    def open(self, places: np.ndarray, depth: int, limit: float, guess: bool = False) -> Frontier:
+        """What lies one level under these places and within `limit`. Under the leaves are windows.
+
+        A span's last group may give ids past its end. With `guess`, a group gives only its nearest phase.
+        """
+        tree = self._tree
+        room = len(places) * (LEAF * self._cores.stride if depth == DEPTH else FAN)
+        found, bounds = np.empty(room, np.int64), np.empty(room, np.float32)
+        given = (tree.levels[depth], places, self._curve, limit, found, bounds)
+        if depth == DEPTH:
+            count = _open_leaves(*given, tree.ids, self._phases, 1e-3 if guess else np.inf)
+        else:
+            count = _open_nodes(*given, tree.sizes[depth + 1], self._boxes)
+        return found[:count], bounds[:count]
 
 
-def _opener(gaps: Any, lanes: int) -> Any:
-    @kernel(variant=gaps.__name__)
-    def open_blocks(
-        blocks: np.ndarray,
-        chosen: np.ndarray,
-        point: np.ndarray,
-        steps: np.ndarray,
-        limit: float,
-        found: np.ndarray,
-        bounds: np.ndarray,
-    ) -> int:
-        """List the children within a squared distance `limit` of `point`, with that distance; count them."""
-        count = 0
-        for i in range(len(chosen)):
-            even = odd = fill(np.float32(0), lanes)
-            block, ahead = chosen[i] * WIDTH, chosen[min(i + _AHEAD, len(chosen) - 1)] * WIDTH
-            for axis in range(0, WIDTH, 2):
-                prefetch(blocks, (ahead + axis) * _ROW)
-                first = gaps(blocks, (block + axis) * _ROW, steps[axis], point[axis])
-                second = gaps(blocks, (block + axis + 1) * _ROW, steps[axis + 1], point[axis + 1])
-                even, odd = even + first * first, odd + second * second
-            squares = even + odd
-            passed = lane_bits(squares <= np.float32(limit))
-            if passed:
-                base = count
-                store(bounds, base, squares)
-                for lane in range(lanes):
-                    found[count], bounds[count] = chosen[i] * lanes + lane, bounds[base + lane]
-                    count += passed >> lane & 1
-        return count
-
-    return open_blocks
+@cache
+def _parabolas(stride: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """t and t² for each phase; what fits a parabola to the points; and the two phases in each query box."""
+    powers = np.vander(np.linspace(-1, 1, stride), 3, increasing=True)
+    fit = np.zeros((3, stride))
+    fit[:stride] = np.linalg.pinv(powers[:, :stride])
+    return powers[:, 1:], fit, (np.arange(2 * _QUERY_BOXES) * stride // (2 * _QUERY_BOXES)).reshape(-1, 2).T
 
 
-open_nodes, open_leaves = _opener(_box_gaps, FAN), _opener(_sketch_gaps, LEAF)
+@kernel
+def _open_nodes(
+    nodes: np.ndarray,
+    chosen: np.ndarray,
+    curve: np.ndarray,
+    limit: float,
+    found: np.ndarray,
+    bounds: np.ndarray,
+    existing: int,
+    boxes: np.ndarray,
+) -> int:
+    """List the children within a squared distance `limit`, with that distance, and count them."""
+    count = 0
+    for i in range(len(chosen)):
+        block, ahead = chosen[i] * _BLOCK, chosen[i + _AHEAD if i + _AHEAD < len(chosen) else i] * _BLOCK
+        squares = fill(np.float32(0), _PAIRS)
+        for axis in range(curve.shape[1]):
+            prefetch(nodes, ahead + axis * LEAF)
+            low = convert(load(nodes, block + axis * LEAF, FAN), np.float32) * curve[3, axis]
+            high = convert(load(nodes, block + axis * LEAF + FAN, FAN), np.float32) * curve[3, axis]
+            below = low - splat_rows(boxes, _QUERY_BOXES * WIDTH + axis, WIDTH, _QUERY_BOXES, FAN)
+            gaps = maximum(maximum(below, splat_rows(boxes, axis, WIDTH, _QUERY_BOXES, FAN) - high), 0.0)
+            squares = squares + gaps * gaps
+        least = minimum(part(squares, 0, _HALF), part(squares, 1, _HALF))
+        nearest = minimum(part(least, 0, FAN), part(least, 1, FAN))
+        passed = lane_bits(nearest <= limit)
+        if passed:
+            base = count
+            store(bounds, base, nearest)
+            for lane in range(FAN):
+                found[count], bounds[count] = chosen[i] * FAN + lane, bounds[base + lane]
+                count += passed >> lane & (found[count] < existing)
+    return count
+
+
+@kernel
+def _open_leaves(
+    leaves: np.ndarray,
+    chosen: np.ndarray,
+    curve: np.ndarray,
+    limit: float,
+    found: np.ndarray,
+    bounds: np.ndarray,
+    ids: np.ndarray,
+    phases: np.ndarray,
+    leeway: float,
+) -> int:
+    """The same for windows, within `leeway` of their group's nearest. The registers hold half a leaf."""
+    count = 0
+    for half in range(2 * len(chosen)):
+        i, first = half >> 1, (half & 1) * FAN
+        ahead = chosen[i + _AHEAD if i + _AHEAD < len(chosen) else i] * _BLOCK + first * WIDTH
+        squares = along = across = fill(np.float32(0), FAN)
+        for axis in range(curve.shape[1]):
+            prefetch(leaves, ahead + axis * FAN)
+            codes = convert(load(leaves, chosen[i] * _BLOCK + axis * LEAF + first, FAN), np.float32)
+            gaps = codes * curve[3, axis] - curve[0, axis]
+            squares = squares + gaps * gaps
+            along, across = along + gaps * curve[1, axis], across + gaps * curve[2, axis]
+        nearest = fill(np.float32(np.inf), FAN)
+        for phase in range(phases.shape[1]):
+            total = squares + phases[0, phase] + along * phases[1, phase] + across * phases[2, phase]
+            nearest = minimum(nearest, total)
+        if not lane_bits(nearest <= limit):
+            continue
+        for phase in range(phases.shape[1]):
+            total = squares + phases[0, phase] + along * phases[1, phase] + across * phases[2, phase]
+            passed, base, lane = lane_bits(total <= minimum(nearest + leeway, limit)), count, 0
+            store(bounds, base, total)
+            place = chosen[i] * LEAF + first
+            while passed >> lane and place + lane < len(ids):
+                found[count], bounds[count] = ids[place + lane] + phase, bounds[base + lane]
+                count, lane = count + (passed >> lane & 1), lane + 1
+    return count

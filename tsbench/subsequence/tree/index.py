@@ -1,70 +1,34 @@
 """Exact search with an index: a tree of sketches rules out most windows, and the rest are measured.
 
-Where the tree would rule out too few, as in white noise, a sample of it shows that, and the scan takes over.
+Where the tree would rule out too few, a sample of it shows that. A skim then rules out what it can, and the
+rest is scanned.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from tsbench.compiled.threads import core_count, thread_map
-from tsbench.subsequence.distance import EuclideanGauge, measure, measure_cost
-from tsbench.subsequence.scan import Scan
-from tsbench.subsequence.selection import Best, Gauge, Within, ranked
-from tsbench.subsequence.tree.build import DEPTH, FAN, LEAF, SPANS
-from tsbench.subsequence.tree.descent import open_leaves, open_nodes
-from tsbench.subsequence.tree.sketch import Sketcher
+from tsbench.subsequence.distance import EuclideanGauge
+from tsbench.subsequence.scan import Scan, scan_one
+from tsbench.subsequence.selection import Best, Target, Within, ranked
+from tsbench.subsequence.tree.build import DEPTH, SPANS
+from tsbench.subsequence.tree.cores import QueryCores
+from tsbench.subsequence.tree.descent import Descent, Frontier, Tree
+from tsbench.subsequence.tree.skim import Skim
 from tsbench.subsequence.windows import Windows, covered
 
 #: Nanoseconds of one core: to open a node or a leaf, to sort a candidate, to fetch a sample from memory.
-_OPEN_COST, _SORT_COST, _FETCH_COST = 70, 15, 0.5
-#: Work below this many nanoseconds is done before a second thread would wake.
-_THREAD_COST = 3e5
-_TASK_NODES = 4096
-_PROBE_NODES = 96
-_BEAM = 64
-_LOWEST = DEPTH - 1
-
-#: Nodes, leaves or windows by their place in the tree, and the squared distance of each from the query.
-Frontier = tuple[np.ndarray, np.ndarray]
-
-
-@dataclass(frozen=True, eq=False)
-class Tree:
-    sketcher: Sketcher
-    #: The arrays named in `LEVELS`.
-    levels: tuple[np.ndarray, ...]
-    #: The window at each place in the leaves, and how many places are taken.
-    ids: np.ndarray
-    count: int
-    #: Where the recordings have grown since: rows of (first id, last id + 1, shift) for those that remain.
-    moves: np.ndarray | None = None
-
-    def ids_at(self, places: np.ndarray) -> np.ndarray:
-        """The windows at these places in the leaves, or -1 for one that is gone."""
-        return self.ids[places] if self.moves is None else moved(self.ids[places], self.moves)
-
-    @cached_property
-    def _steps(self) -> np.ndarray:
-        return self.sketcher.steps.astype(np.float32)
-
-    def limit(self, radius: float) -> float:
-        """The squared distance from the query beyond which no sketch belongs to a window within `radius`."""
-        return (min(radius, 1e9) + self.sketcher.slack) ** 2
-
-    def descend(self, point: np.ndarray, radius: float, places: np.ndarray, depth: int, to: int) -> Frontier:
-        """What lies under `places` at depth `to` and may be within `radius`. Windows are at `DEPTH` + 1."""
-        limit = self.limit(radius)
-        for level in range(depth, to):
-            step, fan = (open_leaves, LEAF) if level == DEPTH else (open_nodes, FAN)
-            found, bounds = np.empty(len(places) * fan, np.int64), np.empty(len(places) * fan, np.float32)
-            count = step(self.levels[level], places, point, self._steps, limit, found, bounds)
-            places, bounds = found[:count], bounds[:count]
-            existing = self.count if level == DEPTH else len(self.levels[level + 1])
-            if count and places.max() >= existing:  # the padding of the last node or leaf
-                places, bounds = places[places < existing], bounds[places < existing]
-        return places, bounds
+_OPEN_COST, _SORT_COST, _FETCH_COST = 50, 10, 0.1
+#: Work below this many nanoseconds is done before a second thread would wake. No task has more than this.
+_THREAD_COST, _TASK_COST = 5e4, 2e6
+#: So many nodes or leaves are opened to estimate what all of them will cost.
+_PROBE = 48
+#: The best few are first sought in so many leaves. If over so many remain, in the nearest share of those.
+_BEAM, _MANY, _SHARE = 48, 1500, 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,82 +36,139 @@ class ExactIndex(Scan):
     """Searches `windows`, which are those of the tree or some of them."""
 
     tree: Tree
+    skim: Skim
+    #: Where the recordings have grown since: rows of (first id, last id + 1, shift) for those that remain.
+    moves: np.ndarray | None = None
     means = "with an index"
 
     def among(self, windows: Windows) -> "ExactIndex":
         return replace(self, windows=windows)
 
     def search(self, query: np.ndarray, selection: Within, jobs: int | None = None) -> None:
-        tree, point, gauge = self.tree, self.tree.sketcher.locate(query), EuclideanGauge(self.windows, query)
-        roots = np.arange(len(tree.levels[0]))
-        if isinstance(selection, Best):
-            self._seed(query, point, selection, roots, 0, _BEAM + 4 * selection.count)
-        nodes, bounds = tree.descend(point, selection.radius, roots, 0, _LOWEST)
-        if isinstance(selection, Best) and len(nodes) > _TASK_NODES:  # a hard query repays a wider look
-            width = len(nodes) // 32
-            self._seed(query, point, selection, _nearest((nodes, bounds), width), _LOWEST, width)
-            near = bounds <= tree.limit(selection.radius)
-            nodes, bounds = nodes[near], bounds[near]
-        cost = self._estimate(query, point, nodes, selection.radius)
-        if cost is None:
+        search = _Search(self, query, selection, jobs)
+        if not search.by_tree() and not search.by_skim():
             super().search(query, selection, jobs)
-            return
-        shares = max(len(nodes) // _TASK_NODES + 1, min(int(cost / _THREAD_COST), 4 * core_count(jobs)))
 
-        def candidates(some: np.ndarray) -> np.ndarray:
-            return self._ids(tree.descend(point, selection.radius, some, _LOWEST, DEPTH + 1)[0])
 
-        def offer(share: np.ndarray) -> None:
-            near = share[bounds[share] <= tree.limit(selection.radius)]
-            selection.offer(gauge, candidates(np.sort(nodes[near])))
+class _Search:
+    def __init__(self, index: ExactIndex, query: np.ndarray, selection: Within, jobs: int | None) -> None:
+        self._index, self._selection, self._jobs = index, selection, jobs
+        self._cores, self._gauge = QueryCores(query), EuclideanGauge(index.windows, query)
+        self._descent = Descent(index.tree, self._cores)
+        self._best = selection if isinstance(selection, Best) else None
+        self._width = min(_BEAM + 4 * self._best.count, 4096) if self._best else 0
 
-        if shares == 1:
-            _offer(selection, gauge, candidates(nodes), jobs)
-        elif isinstance(selection, Best):  # the nearest nodes go first, and shrink the radius for the rest
-            thread_map(offer, np.array_split(np.argsort(bounds), shares), jobs)
-        else:  # in the order of their ids, overlapping windows share their trips to memory
-            ids = np.concatenate(thread_map(candidates, np.array_split(nodes, shares), jobs))
-            _offer(selection, gauge, np.sort(ids), jobs)
+    def by_tree(self) -> bool:
+        """False, with nothing offered, if the tree would be slower than the other ways."""
+        places = roots = np.arange(self._index.tree.sizes[0])
+        if self._best:  # a first radius, from a descent that follows only the nearest
+            for depth in range(DEPTH):
+                places = _nearest(self._open(places, depth), self._width)
+            self._learn(self._best, self._open(places, DEPTH, guess=True))
+        places = roots
+        for depth in range(DEPTH - 1):
+            places = self._open(places, depth)[0]
+        if self._too_slow(places, DEPTH - 1, 16 if self._best else 1):  # the radius may yet shrink
+            return False
+        places, bounds = self._open(places, DEPTH - 1)
+        if self._best and len(places) > _MANY:
+            nearest = np.sort(_nearest((places, bounds), len(places) // _SHARE))
+            self._learn(self._best, self._open(nearest, DEPTH, guess=True))
+            places = places[bounds <= self._limit]
+            if self._too_slow(places, DEPTH, 1):
+                return False
+        ids, bounds = self._open(places, DEPTH)
+        if self._best and len(ids) > _MANY:
+            self._learn(self._best, (ids, bounds))
+            ids = ids[bounds <= self._limit]
+        # In the order of their ids, overlapping windows share their trips to memory.
+        self._shared(partial(self._selection.offer, self._gauge), self._searched(ids), self._gauge.cost)
+        return True
 
-    def _ids(self, places: np.ndarray) -> np.ndarray:
-        ids = np.sort(self.tree.ids_at(places))
-        return ids if self.windows.count == self.tree.count else ids[self.windows.holds(ids)]
+    def by_skim(self) -> bool:
+        """Scan what the skim cannot rule out. False, with nothing offered, if it is of no use here."""
+        index, skim, moves = self._index, self._index.skim, self._index.moves
+        if not self._skims or (found := skim.ceilings(self._cores, self._jobs)) is None:
+            return False
+        ceilings, firsts = found
+        if self._best:
+            leaders = _nearest((firsts, np.where(ceilings < np.inf, -ceilings, 0)), self._width)
+            self._tighten(self._best, (leaders[:, None] + np.arange(self._cores.stride)).ravel())
+        near = ceilings >= self._cores.least_correlation(self._selection.radius)
+        spans = np.vstack([skim.blocks[near], skim.loose])
+        if moves is not None:
+            spans = covered(np.vstack([spans, moves[:, :2]]), 2)
+            spans += (moved(spans[:, 0], moves) - spans[:, 0])[:, None]
+        rest = replace(index.windows, spans=covered(np.vstack([spans, index.windows.spans]), 2))
+        scan_one(Target(rest, self._gauge.query, self._selection), self._jobs, seeded=True)
+        return True
 
-    def _seed(
-        self, query: np.ndarray, point: np.ndarray, best: Best, places: np.ndarray, depth: int, width: int
-    ) -> None:
-        """Learn a radius from a descent that follows only the `width` nearest at each level."""
-        width = min(width, _TASK_NODES)
-        for level in range(depth, DEPTH):
-            places = _nearest(self.tree.descend(point, best.radius, places, level, level + 1), width)
-        places, bounds = self.tree.descend(point, best.radius, places, DEPTH, DEPTH + 1)
-        nearest = _nearest((np.arange(len(places)), bounds), 8 * width)
-        ids, bounds = self.tree.ids_at(places[nearest]).astype(np.int64), bounds[nearest]
-        order = np.argsort(ids)
-        order = order[self.windows.holds(ids[order])]
+    @property
+    def _limit(self) -> float:
+        return self._descent.limit(self._selection.radius)
+
+    @property
+    def _skims(self) -> bool:
+        return self._index.skim.cost < self._index.cost / 2
+
+    def _shared(self, work: Callable[[np.ndarray], Any], items: np.ndarray, cost: float) -> list[Any]:
+        """`work` of the items, which take `cost` each: in parts on several threads, if that is quicker."""
+        cost *= len(items)
+        if cost < 2 * _THREAD_COST:
+            return [work(items)]
+        parts = max(min(core_count(self._jobs), int(cost / _THREAD_COST)), int(cost / _TASK_COST))
+        step = -(-len(items) // parts)
+        return thread_map(
+            work, [items[start : start + step] for start in range(0, len(items), step)], self._jobs
+        )
+
+    def _open(self, places: np.ndarray, depth: int, guess: bool = False) -> Frontier:
+        parts = self._shared(
+            partial(self._descent.open, depth=depth, limit=self._limit, guess=guess), places, _OPEN_COST
+        )
+        found, bounds = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
+        return found, bounds
+
+    def _searched(self, ids: np.ndarray) -> np.ndarray:
+        """Those that are searched, ascending, of some ids from the time of the build."""
+        ids = np.sort(ids if self._index.moves is None else moved(ids, self._index.moves))
+        return ids[self._index.windows.holds(ids)]
+
+    def _learn(self, best: Best, found: Frontier) -> None:
+        """Learn a radius from the most promising of these windows."""
+        ids, bounds = found
+        nearest = _nearest((np.arange(len(ids)), bounds), 8 * self._width)
+        nearest = nearest[ids[nearest].argsort()]
         # Windows a few samples apart are one match, so one of each is enough to measure.
-        ids = ranked((ids[order], bounds[order]), best.exclusion // 8, ids[:0], width)[0]
-        best.tighten(measure(self.windows, np.sort(ids), query, best.radius))
+        hits = ids[nearest], bounds[nearest].astype(np.float64)
+        self._tighten(best, ranked(hits, best.exclusion // 8, ids[:0], self._width)[0])
 
-    def _estimate(
-        self, query: np.ndarray, point: np.ndarray, nodes: np.ndarray, radius: float
-    ) -> float | None:
-        """The nanoseconds that the tree will take from these lowest nodes on. None if the scan is faster."""
-        n = len(query)
-        each = measure_cost(n) + _SORT_COST
-        if len(nodes) * SPANS[_LOWEST] * each < self.cost:
-            return len(nodes) * 2 * _OPEN_COST
-        sample = nodes[:: max(1, len(nodes) // _PROBE_NODES)].copy()
-        leaves = self.tree.descend(point, radius, sample, _LOWEST, DEPTH)[0]
-        ids = self._ids(self.tree.descend(point, radius, leaves, DEPTH, DEPTH + 1)[0])
-        scale = len(nodes) / max(1, len(sample))
-        cost = scale * ((len(sample) + len(leaves)) * _OPEN_COST + len(ids) * each)
-        cost += min(scale * len(ids) * n, self.windows.count + len(self.windows.spans) * n) * _FETCH_COST
-        if cost < self.cost:
-            return cost
-        tried = ids[:: max(1, len(ids) // 64)]
-        hits = scale * len(ids) * len(measure(self.windows, tried, query, radius)[0]) / max(1, len(tried))
-        return cost if cost < self.cost + hits * measure_cost(n) else None
+    def _tighten(self, best: Best, ids: np.ndarray) -> None:
+        best.tighten(self._gauge.measure(self._searched(ids), best.radius))
+
+    def _too_slow(self, places: np.ndarray, depth: int, times: float) -> bool:
+        """Whether to go on from these places would take so many `times` as long as a skim or a scan."""
+        index, gauge, n = self._index, self._gauge, self._index.windows.length
+        allowed = times * (index.skim.cost + index.cost / 8 if self._skims else index.cost)
+        each, cost, share = gauge.cost + _SORT_COST, 0.0, 1.0
+        if len(places) * SPANS[depth] * self._cores.stride * each < allowed:
+            return False
+        for level in range(depth, DEPTH + 1):
+            cost += len(places) / share * _OPEN_COST
+            if cost > allowed:
+                return True
+            step = len(places) // _PROBE + 1
+            places, share = self._descent.open(places[::step].copy(), level, self._limit)[0], share / step
+        count = len(places) / share * index.windows.count / (index.tree.sizes[-1] * self._cores.stride)
+        cost += (
+            count * each + min(count * n, index.windows.count + len(index.windows.spans) * n) * _FETCH_COST
+        )
+        if allowed < cost and not self._best:  # the hits must be measured either way
+            tried = self._searched(places[:: len(places) // _PROBE + 1])
+            cost -= (
+                count * gauge.cost * len(gauge.measure(tried, self._selection.radius)[0]) / max(1, len(tried))
+            )
+        return allowed < cost
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,14 +195,6 @@ class Joined(Scan):
 def moved(ids: np.ndarray, moves: np.ndarray) -> np.ndarray:
     rows = moves[np.maximum(moves[:, 0].searchsorted(ids, side="right") - 1, 0)]
     return np.where((rows[:, 0] <= ids) & (ids < rows[:, 1]), ids + rows[:, 2], -1)
-
-
-def _offer(selection: Within, gauge: Gauge, ids: np.ndarray, jobs: int | None) -> None:
-    if (cost := len(ids) * gauge.cost) < 2 * _THREAD_COST:
-        selection.offer(gauge, ids)
-    else:
-        shares = np.array_split(ids, max(core_count(jobs), int(cost / _THREAD_COST / 16)))
-        thread_map(partial(selection.offer, gauge), shares, jobs)
 
 
 def _nearest(frontier: Frontier, count: int) -> np.ndarray:

@@ -28,17 +28,17 @@ class Outline(NamedTuple):
     sample_envelopes: np.ndarray
 
 
-@helper(_nrt=False)
+@helper
 def _low(a: Any, b: Any) -> Any:
     return a if a < b else b  # one instruction, as `min` is not
 
 
-@helper(_nrt=False)
+@helper
 def _high(a: Any, b: Any) -> Any:
     return a if a > b else b
 
 
-@helper(_nrt=False)
+@helper
 def _extremes(values: np.ndarray, first: int, stop: int) -> tuple[float, float]:
     low = high = values[np.uint64(first)]
     for i in range(first + 1, stop):
@@ -46,7 +46,7 @@ def _extremes(values: np.ndarray, first: int, stop: int) -> tuple[float, float]:
     return low, high
 
 
-@helper(_nrt=False)
+@helper
 def _leeway(moments: np.ndarray, first: int, stop: int) -> tuple[float, float, float, float]:
     """The least and greatest mean of some windows, and of 1 / deviation, which is 0 for a flat one."""
     (low, high), (narrow, wide) = _extremes(moments[0], first, stop), _extremes(moments[1], first, stop)
@@ -56,14 +56,14 @@ def _leeway(moments: np.ndarray, first: int, stop: int) -> tuple[float, float, f
     return low - slack, high + slack, 0.0, _ANY_SCALE if wide > 0 else 0.0
 
 
-@helper(_nrt=False)
+@helper
 def _normalised(low: float, high: float, by: Any) -> tuple[float, float]:
     """The range of the samples from `low` to `high`, in all the windows that have this leeway."""
     bottom, top = difference(low, by[1]), difference(high, by[0])
     return _low(bottom * by[2], bottom * by[3]), _high(top * by[2], top * by[3])
 
 
-@helper(fastmath=REORDER, _nrt=False, forceinline=False)
+@helper(fastmath=REORDER, forceinline=False)
 def _samples_beyond(samples: np.ndarray, by: Any, lows: np.ndarray, highs: np.ndarray) -> float:
     total = 0.0
     for i in range(len(lows)):
@@ -73,7 +73,7 @@ def _samples_beyond(samples: np.ndarray, by: Any, lows: np.ndarray, highs: np.nd
     return total
 
 
-@helper(fastmath=REORDER, _nrt=False, forceinline=False)
+@helper(fastmath=REORDER, forceinline=False)
 def _values_beyond(values: np.ndarray, lows: np.ndarray, highs: np.ndarray) -> Any:
     total = np.float32(0)
     for i in range(len(values)):
@@ -82,14 +82,14 @@ def _values_beyond(values: np.ndarray, lows: np.ndarray, highs: np.ndarray) -> A
     return total
 
 
-@helper(_nrt=False)
+@helper
 def _repeat(value: Any, target: np.ndarray, first: int, stop: int) -> None:
     """It may write up to a vector past `stop`."""
     for at in range(first, stop, _LANES):
         store(target, at, fill(value, _LANES))
 
 
-@helper(_nrt=False)
+@helper
 def _runs(samples: Any, first: int, count: int, grain: int, kept: Any, state: Any) -> tuple[Any, Any]:
     """The lows and highs of `count` runs of samples. Most are `kept` from the group before.
 
@@ -105,7 +105,7 @@ def _runs(samples: Any, first: int, count: int, grain: int, kept: Any, state: An
     return kept[0, skip : skip + count], kept[1, skip : skip + count]
 
 
-@helper(_nrt=False)
+@helper
 def _clamp_columns(lows: Any, highs: Any, ends: Any, by: Any, envelope: Any, bottoms: Any, tops: Any) -> None:
     """Normalise the runs, with `ends` in place of the first and the last, and clamp them to the envelope."""
     floor, ceiling = envelope[0], envelope[1]
@@ -118,7 +118,7 @@ def _clamp_columns(lows: Any, highs: Any, ends: Any, by: Any, envelope: Any, bot
             side[k] = _low(_high(side[k], floor[k]), ceiling[k])
 
 
-@helper(_nrt=False)
+@helper
 def _envelope(bottoms: Any, tops: Any, band: int, floor: Any, ceiling: Any) -> None:
     """The range of the columns that each row may be paired with."""
     count, covered = len(bottoms), 1
@@ -135,7 +135,7 @@ def _envelope(bottoms: Any, tops: Any, band: int, floor: Any, ceiling: Any) -> N
             store(ceiling, k, maximum(load(ceiling, k, _LANES), load(ceiling, k + shift, _LANES)))
 
 
-@helper(_nrt=False)
+@helper
 def _spread(by_row: np.ndarray, outline: Outline, by_value: np.ndarray) -> np.ndarray:
     """Give each of the query's values what its row has."""
     count, head, grain = outline.rows.shape[2], outline.head, outline.grain

@@ -9,8 +9,8 @@ from tsbench.compiled.threads import thread_map
 from tsbench.distances.elastic import Recurrence
 from tsbench.distances.parameters import radius
 from tsbench.progress import progress
+from tsbench.subsequence.scan import scan_together
 from tsbench.subsequence.selection import Best, Limit, Target, ranked
-from tsbench.subsequence.together import scan_together
 from tsbench.subsequence.warping.bound import GroupBound
 from tsbench.subsequence.warping.gauge import WarpedGauge
 from tsbench.subsequence.warping.groups import Groups, groups_of
