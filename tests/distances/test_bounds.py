@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tsbench.distances import elastic
 from tsbench.distances.kernels.keogh import is_smooth
 from tsbench.distances.registry import resolve
 from tsbench.distances.series import as_pair
+from tsbench.distances.sweeping import Swept
 
 SETTINGS = {
     "dtw": [{}],
@@ -55,13 +55,13 @@ def test_most_far_pairs_are_never_swept_in_full(name, monkeypatch):
     walks = np.random.default_rng(0).normal(size=(40, 300)).cumsum(axis=1).cumsum(axis=1) / 1000
     queries, train = as_pair(walks[:8], walks[8:])
     assert is_smooth(train)
-    scorer, sweep, swept = resolve(name).formula.bind(queries, train), elastic._Elastic._sweep, []
+    scorer, sweep, swept = resolve(name).formula.bind(queries, train), Swept._sweep, []
     cutoffs, (q, t) = scorer.matrix().min(axis=1), np.indices(scorer.shape).reshape(2, -1)
 
     def counted(self, q, *rest):
         swept.append(len(q) * (self is scorer))
         sweep(self, q, *rest)
 
-    monkeypatch.setattr(elastic._Elastic, "_sweep", counted)
+    monkeypatch.setattr(Swept, "_sweep", counted)
     scorer.screen(q, t, cutoffs[q])
     assert len(queries) <= sum(swept) < len(q) / 3

@@ -1,29 +1,23 @@
-"""From the cell of an elastic distance to a scorer: bounds, the float32 filter, and float64 totals."""
+"""What defines an elastic distance: its cell, and the planes and bands that the sweep hands to it."""
 
 from collections.abc import Callable
-from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
 
-from tsbench.compiled.signal import DONE, STOP, current
-from tsbench.distances.euclidean import Euclidean
 from tsbench.distances.kernels.cell import Cell
-from tsbench.distances.kernels.keogh import is_smooth, keogh, shortened
+from tsbench.distances.kernels.keogh import keogh
 from tsbench.distances.kernels.loading import Bands
-from tsbench.distances.kernels.ranges import on_ranges, ranges
-from tsbench.distances.kernels.rounding import Rounding, filter_precision, magnitude, rounding
-from tsbench.distances.kernels.sweep import sweeper
+from tsbench.distances.kernels.ranges import ranges
+from tsbench.distances.kernels.rounding import Rounding, filter_precision, rounding
 from tsbench.distances.kernels.trace import trace
 from tsbench.distances.measure import Scorer
 from tsbench.distances.parameters import Window, radius
 from tsbench.distances.series import Series
 
 _MOST_UNROLLED = 6  # each count of channels up to this has a kernel of its own. One kernel serves the rest
-#: For each length of run, the share of its cutoff that a pair's coarser bound must reach for it to be tried.
-_PROMISE = {16: 0, 8: 0, 4: 0.1, 2: 0.7}
 
 
 @dataclass(frozen=True)
@@ -84,13 +78,13 @@ class Recurrence:
         extras = [
             s.derived("largest", self, partial(self._largest_extra, s)) for s in sides if not self.plain
         ]
-        weights = _bands(self, _lengths(*sides), np.float64).weights
+        weights = bands_of(self, longer_lengths(*sides), np.float64).weights
         penalty = max(*map(abs, np.ravel(self.constant)), weights.max(initial=0), *extras)
         real = filter_precision(*sides, self.exponent, penalty, self.least_weight(train.longest))
         return rounding(real, *sides, self.exponent, plain=self.sums)
 
     def _largest_extra(self, series: Series) -> float:
-        return _planes(self, series, np.float64)[series.channel_count :].max(initial=0)
+        return planes_of(self, series, np.float64)[series.channel_count :].max(initial=0)
 
     def bounds(self, queries: Series, train: Series) -> np.ndarray | None:
         """Lower bounds on the distances of all pairs, if there are any beyond 0."""
@@ -127,9 +121,11 @@ class Recurrence:
         return 2.0 * length * min(length + 8, 2 * radius(self.window, length) + 16)
 
     def bind(self, queries: Series, train: Series) -> Scorer:
+        from tsbench.distances.sweeping import Swept  # it builds on this module
+
         if self.transform:
             queries, train = self._transformed(queries), self._transformed(train)
-        return _Elastic(self, queries, train)
+        return Swept(self, queries, train)
 
     def _transformed(self, series: Series) -> Series:
         change = self.transform
@@ -138,8 +134,8 @@ class Recurrence:
     def path(self, x: Series, y: Series) -> np.ndarray:
         """The pairs (i, j) of the cheapest path between two single series. Skipped values are in none."""
         x, y = self._transformed(x), self._transformed(y)
-        xs, ys = (_planes(self, s, np.float64)[:, 0, : s.lengths[0] + self.skips] for s in (x, y))
-        bands = _bands(self, (int(max(x.lengths[0], y.lengths[0])),), np.float64)
+        xs, ys = (planes_of(self, s, np.float64)[:, 0, : s.lengths[0] + self.skips] for s in (x, y))
+        bands = bands_of(self, (int(max(x.lengths[0], y.lengths[0])),), np.float64)
         cells, totals = trace(self.compiled(len(xs)), xs, ys, bands, self.constant)
         if not self.skips:
             return cells
@@ -151,54 +147,13 @@ class Recurrence:
         return Cell(self.cell, self.exponent, fixed, self.prunes, self.key, sums)
 
 
-@dataclass(frozen=True)
-class _Coarse(Recurrence):
-    """The recurrence `fine` over the ranges of runs, for series no longer than `longest`."""
-
-    fine: Any = None
-    run: int = 1
-    longest: int = 0
-    #: How many values the last run may have left over, if the lengths differ.
-    overhang: int = 0
-
-    def filter_constant(self, error: float) -> Any:
-        return self.fine.filter_constant(error)
-
-    def weights(self, longer: np.ndarray, offsets: np.ndarray) -> np.ndarray | None:
-        nearest = np.maximum(self.run * (offsets - 1) + 1 - self.overhang, 0)
-        return self.fine.weights(np.array([[self.longest]]), nearest)
-
-
-@lru_cache(maxsize=4)
-def _levels(recurrence: Recurrence, shortest: int, longest: int, channels: int) -> list[_Coarse]:
-    """The bounds that are worth their cost, the coarsest first."""
-    fine, reach = recurrence.relaxed(), max(radius(recurrence.window, longest), longest - shortest)
-    if not recurrence.coarsens or channels > 1 or longest < 200 or reach < 64:
-        return []
-    shared = {name: getattr(fine, name) for name in ("exponent", "constant", "step", "skips")}
-    return [
-        _Coarse(
-            on_ranges(fine.cell),
-            -(-reach // run),
-            **shared,
-            fine=fine,
-            run=run,
-            longest=longest,
-            overhang=(run - 1) * (shortest < longest),
-        )
-        for run in _PROMISE
-        if run <= min(longest // 32, reach // 8, shortest)
-        and (run > 2 or fine.skips)  # DTW's own cell is too cheap for runs of two to pay
-    ]
-
-
-def _lengths(queries: Series, train: Series) -> tuple[int, ...]:
+def longer_lengths(queries: Series, train: Series) -> tuple[int, ...]:
     if queries.uniform and train.uniform:
         return (train.longest,)
     return tuple(np.union1d(queries.lengths, train.lengths).tolist())
 
 
-def _planes(recurrence: Recurrence, series: Series, real: type) -> np.ndarray:
+def planes_of(recurrence: Recurrence, series: Series, real: type) -> np.ndarray:
     if real is np.float64 and recurrence.plain:
         return series.channels
 
@@ -211,11 +166,11 @@ def _planes(recurrence: Recurrence, series: Series, real: type) -> np.ndarray:
     if real is np.float64:
         return series.derived("float64", recurrence, compute)
     key = recurrence.plain or recurrence
-    return series.derived("float32", key, lambda: _planes(recurrence, series, np.float64).astype(real))
+    return series.derived("float32", key, lambda: planes_of(recurrence, series, np.float64).astype(real))
 
 
 @lru_cache(maxsize=16)
-def _bands(recurrence: Recurrence, lengths: tuple[int, ...], real: type) -> Bands:
+def bands_of(recurrence: Recurrence, lengths: tuple[int, ...], real: type) -> Bands:
     """The sweep's radii and weights, for the ascending `lengths` that a pair's longer series can have."""
     places = np.array(lengths) - lengths[0]
     radii, weight_rows = np.zeros((2, places[-1] + 1), np.intp)
@@ -225,105 +180,3 @@ def _bands(recurrence: Recurrence, lengths: tuple[int, ...], real: type) -> Band
     weights = np.empty((0, 0)) if weights is None else weights
     weight_rows[places] = np.arange(len(lengths)) if len(weights) > 1 else 0
     return Bands(radii, weight_rows, weights.astype(real), lengths[0] + recurrence.skips)
-
-
-@lru_cache(maxsize=16)
-def _ready(recurrence: Recurrence, planes: int, lengths: tuple[int, ...], real: type) -> tuple[Any, Any]:
-    return sweeper(recurrence.compiled(planes), real), tuple(_bands(recurrence, lengths, real))
-
-
-class _Elastic(Scorer):
-    def __init__(self, recurrence: Recurrence, queries: Series, train: Series) -> None:
-        super().__init__(queries, train)
-        self._recurrence, self._lengths = recurrence, _lengths(queries, train)
-
-    @cached_property
-    def _filter(self) -> Rounding:
-        return self._recurrence.filter(self.queries, self.train)
-
-    @property
-    def screens(self) -> bool:
-        return self._recurrence.screens and self._recurrence.prunes and self._filter.real is np.float32
-
-    def _sweep(self, q: np.ndarray, t: np.ndarray, totals: np.ndarray, real: type) -> None:
-        recurrence, n, m = self._recurrence, self.queries.lengths, self.train.lengths
-        if recurrence.skips:
-            n, m = n + 1, m + 1
-        xs, ys = _planes(recurrence, self.queries, real), _planes(recurrence, self.train, real)
-        constant = recurrence.constant
-        if real is np.float32:
-            constant = recurrence.filter_constant(2.0**-21 * magnitude(self.queries, self.train))
-        (sweep, bands), signal = _ready(recurrence, len(xs), self._lengths, real), current.signal
-        sweep((xs, n, q), (ys, m, t), bands, constant, recurrence.step, totals, signal)
-        if signal[STOP]:
-            raise CancelledError
-
-    def _bound_and_sweep(self, q: np.ndarray, t: np.ndarray, totals: np.ndarray, real: type) -> None:
-        """As `_sweep`, but a pair is swept coarsely, then ever more finely, until it is past its cutoff."""
-        recurrence = self._recurrence
-        levels = _levels(recurrence, self._lengths[0], self._lengths[-1], self.train.channel_count)
-        if not levels:
-            self._sweep(q, t, totals, real)
-            return
-        done = current.signal[DONE]
-        shares = np.where(totals < np.inf, 1.0, -1.0)  # of its cutoff, that a pair's last bound reached
-        for coarse in levels:
-            if len(tried := np.flatnonzero((shares >= _PROMISE[coarse.run]) & (shares < np.inf))):
-                room = (totals[tried] + coarse.step * (coarse.overhang + coarse.skips)) / coarse.run
-                sides = (recurrence.ranges(side, coarse.run) for side in (self.queries, self.train))
-                _Elastic(coarse, *sides)._sweep(q[tried], t[tried], bounds := room.copy(), real)
-                shares[tried] = bounds / room
-        current.signal[DONE], left = done, np.flatnonzero(shares < np.inf)
-        self._sweep(q[left], t[left], some := totals[left], real)
-        totals[:], totals[left] = np.inf, some
-
-    def exact(self, q: np.ndarray, t: np.ndarray, cutoffs: np.ndarray | None = None) -> np.ndarray:
-        recurrence, n, m = self._recurrence, self.queries.lengths[q], self.train.lengths[t]
-        if cutoffs is None or not recurrence.prunes:
-            totals = np.empty(len(q))
-            totals.fill(np.inf)
-        else:
-            error = rounding(np.float64, self.queries, self.train, recurrence.exponent)
-            totals = error.above(recurrence.totals(cutoffs, n, m))
-        (self._sweep if cutoffs is None or self.screens else self._bound_and_sweep)(q, t, totals, np.float64)
-        return recurrence.distances(totals, n, m)
-
-    def screen(self, q: np.ndarray, t: np.ndarray, cutoffs: np.ndarray) -> np.ndarray:
-        recurrence, n, m = self._recurrence, self.queries.lengths[q], self.train.lengths[t]
-        totals = self._filter.of(q).above(recurrence.totals(cutoffs, n, m))
-        self._bound_and_sweep(q, t, totals, np.float32)
-        kept = np.flatnonzero(totals < np.inf)
-        totals[kept] = recurrence.distances(self._filter.of(q[kept]).below(totals[kept]), n[kept], m[kept])
-        return totals
-
-    def ceiling(self, q: np.ndarray, t: np.ndarray, screened: np.ndarray) -> np.ndarray:
-        recurrence, n, m = self._recurrence, self.queries.lengths[q], self.train.lengths[t]
-        kind = type(recurrence)
-        if (kind.filter, kind.filter_constant) != (Recurrence.filter, Recurrence.filter_constant):
-            return super().ceiling(q, t, screened)  # a filter of its own is shown to hold one way only
-        error = self._filter.of(q)  # once back to the float32 total, and once more to the true one
-        return recurrence.distances(error.above(error.above(recurrence.totals(screened, n, m))), n, m)
-
-    def bounds(self) -> np.ndarray:
-        if not self._recurrence.prunes:
-            return np.full(self.shape, -np.inf)
-        bounds = self._recurrence.bounds(self.queries, self.train)
-        return super().bounds() if bounds is None else bounds
-
-    def guide(self, bounds: np.ndarray) -> np.ndarray:
-        recurrence, length = self._recurrence, self.train.longest
-        banded = recurrence.matches_all and recurrence.exponent == 2 and self._lengths == (length,)
-        if banded and 50 * radius(recurrence.window, length) <= length:
-            return bounds  # in so narrow a band they are closer than the Euclidean distance
-        sides = (
-            map(_short, (self.queries, self.train)) if is_smooth(self.train) else (self.queries, self.train)
-        )
-        return self.queries.derived("guide", id(self.train), lambda: Euclidean(*sides).bounds())
-
-
-def _short(series: Series) -> Series:
-    def compute() -> Series:
-        values = shortened(series.joined().values)
-        return Series(values, np.full(len(series), values.shape[1]))
-
-    return series.derived("shortened", None, compute)
