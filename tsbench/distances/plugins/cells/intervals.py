@@ -13,7 +13,7 @@ import numpy as np
 from tsbench.distances.plugins.cells.terms import DIFFERENCES, Term, X, Y, in_order
 
 UNIT, _TINY = 2.0**-24, 2.0**-126
-_LARGEST = 1e25  # sums over the longest path and all channels stay inside float32
+LARGEST = 1e25  # sums over the longest path and all channels stay inside float32
 
 
 class Span(NamedTuple):
@@ -29,8 +29,8 @@ class Span(NamedTuple):
         return np.maximum(np.abs(self.low), np.abs(self.high))
 
 
-def enclose(costs: list[Term], gaps: np.ndarray, extent: tuple[float, float], channels: int) -> list[Span]:
-    """The span of each cost, for each column of `gaps`: an interval of x - y, with x and y in `extent`."""
+def enclose(costs: list[Term], gaps: np.ndarray, extent: tuple[float, float], channels: int) -> Span:
+    """A row for each cost, and a column for each of `gaps`: intervals of x - y, with x and y in `extent`."""
     value = _rounded(Span(np.float64(extent[0]), np.float64(extent[1]), 0.0, extent[0] >= 0))
     gap = _rounded(Span(gaps[0], gaps[1], 2 * value.error))
     spans = {X: value, Y: value, DIFFERENCES[0]: gap, DIFFERENCES[1]: _negative(gap)}
@@ -46,12 +46,15 @@ def enclose(costs: list[Term], gaps: np.ndarray, extent: tuple[float, float], ch
                     low, high, error = (np.where(known, part, np.nan) for part in span[:3])
                     span = Span(low, high, error, span.signless)
                 spans[node] = span
-    return [spans[cost] for cost in costs]
+    parts = np.empty((3, len(costs), gaps.shape[1]))
+    for row, cost in enumerate(costs):
+        parts[0, row], parts[1, row], parts[2, row] = spans[cost][:3]
+    return Span(*parts)
 
 
 def _rounded(span: Span) -> Span:
     size = span.size + span.error
-    return span._replace(error=np.where(size < _LARGEST, span.error + 2 * UNIT * size + _TINY, np.inf))
+    return span._replace(error=np.where(size < LARGEST, span.error + 2 * UNIT * size + _TINY, np.inf))
 
 
 def _hull(*ends: Any) -> tuple[Any, Any]:

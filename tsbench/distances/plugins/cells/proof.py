@@ -6,12 +6,13 @@ those in which either fails are cut again.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
-from tsbench.distances.plugins.cells.intervals import Span, enclose
+from tsbench.distances.plugins.cells.intervals import LARGEST, Span, enclose
 from tsbench.distances.plugins.cells.shape import MonotoneCell
 from tsbench.distances.plugins.cells.terms import Obstacle
 
@@ -39,44 +40,45 @@ def prove(shape: MonotoneCell, extent: tuple[float, float], spread: float, chann
     edges = np.append(0, (extent[1] - extent[0]) * 2 ** (np.arange(-60, 1) / 2))
     positive = np.stack([edges[:-1], edges[1:]])
     gaps, costs = np.hstack([positive, -positive[::-1]]), shape.costs
+    spans = partial(enclose, costs, extent=extent, channels=channels)
+    first = spans(gaps)
+    least = _least(spans, gaps, first)
+    lows, highs = (dict(zip(costs, v.tolist(), strict=True)) for v in (least, _excess(spans, gaps, first)))
+    steps = [sum(lows[cost] for cost in move.added) for move in shape.moves if move.neighbour != "diagonal"]
+    excess = np.max([0.0, *(sum(highs[cost] for cost in move.added + move.floors) for move in shape.moves)])
+    # The screen is of use if its error is small beside what a cost rises by at an ordinary difference.
+    usual = first.low[:, np.abs(gaps).max(axis=0) <= spread / 2]
+    typical = np.fmax.reduce(usual - least[:, None], axis=None, initial=0) if np.isfinite(least).all() else 0
+    screens = excess < 1e-4 * typical and not shape.switches
+    return Proof(min([*steps, LARGEST]), float(excess) if screens else None)
 
-    def spans(intervals: np.ndarray) -> Span:
-        """With a row for each cost."""
-        parts = np.empty((3, len(costs), intervals.shape[1]))
-        for row, span in enumerate(enclose(costs, intervals, extent, channels)):
-            parts[0, row], parts[1, row], parts[2, row] = span[:3]
-        return Span(*parts)
 
-    def per_move(values: np.ndarray, neighbours: tuple[str, ...], floors: bool) -> list[float]:
-        of = dict(zip(costs, values.tolist(), strict=True))
-        moves = (move for move in shape.moves if move.neighbour in neighbours)
-        return [sum(of[cost] for cost in move.added + move.floors * floors) for move in moves]
-
-    first = span = spans(pending := gaps)
-    least = np.full(len(costs), np.inf)
+def _least(spans: Callable[[np.ndarray], Span], gaps: np.ndarray, span: Span) -> np.ndarray:
+    """A lower bound on each cost, which is shown not to be negative."""
+    least = np.full(len(span.low), np.inf)
     for _ in range(20):
         shown = (span.low >= 0).all(axis=0)
         least = np.minimum(least, span.low[:, shown].min(axis=1, initial=np.inf))
-        if shown.all() or (span.high < 0).any() or (~shown).sum() * _PARTS > _MOST_INTERVALS:
+        if shown.all():
+            return least
+        if (span.high < 0).any() or (~shown).sum() * _PARTS > _MOST_INTERVALS:
             break
-        span = spans(pending := _cut(pending[:, ~shown]))
-    if not shown.all():
-        raise Obstacle("a cost may be negative, or no number, for values in the range of these series")
-    step = min([*per_move(least, ("up", "left"), False), 1e25])
+        span = spans(gaps := _cut(gaps[:, ~shown]))
+    raise Obstacle("a cost may be negative, or no number, for values in the range of these series")
 
-    usual = first.low[:, np.abs(gaps).max(axis=0) <= spread / 2]
-    typical = np.fmax.reduce(usual - least[:, None], axis=None, initial=0) if np.isfinite(least).all() else 0
-    span, before = first, np.inf
+
+def _excess(spans: Callable[[np.ndarray], Span], gaps: np.ndarray, span: Span) -> np.ndarray:
+    """An upper bound on each cost's excess. The few worst intervals are cut for as long as that halves it."""
+    before = np.inf
     for _ in range(8):
         excess = np.maximum(span.error - RELATIVE * span.low, 0)
         worst = np.fmin(excess.sum(axis=0), np.inf)
         wide = worst >= worst.max() / 2
-        if wide.sum() > 64 or (worst.max() < np.inf and worst.max() > before / 2):
+        if wide.sum() > 64 or before / 2 < worst.max() < np.inf:
             break
         before, gaps = worst.max(), np.hstack([gaps[:, ~wide], _cut(gaps[:, wide])])
         span = spans(gaps)
-    most = np.max([0.0, *per_move(excess.max(axis=1), ("diagonal", "up", "left"), True)])
-    return Proof(step, float(most) if most < 1e-4 * typical and not shape.switches else None)
+    return excess.max(axis=1)
 
 
 def _cut(intervals: np.ndarray) -> np.ndarray:
