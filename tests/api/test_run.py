@@ -172,3 +172,11 @@ def test_the_manuals_config_compares_the_rows_of_all_its_tables(cli):
     table = tsbench.run(config(manual.split("```toml")[1].split("```")[0]))
     assert len(table) == 4 and table["method"].str.contains("tuned").sum() == 1
     assert set(table["baseline"]) == {"ed"}
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_column_that_one_experiment_leaves_empty_keeps_its_place_and_type():
+    table = run_module._stacked(
+        [pd.DataFrame({"a": [None], "b": [None]}), pd.DataFrame({"a": [0.5], "c": [1]})]
+    )
+    assert list(table) == ["a", "b", "c"] and table["a"].dtype == float and table["a"][1] == 0.5

@@ -75,12 +75,15 @@ def run(
     try:
         with output_folder(folder, "run") if folder else nullcontext() as draft:
             rows = _run_experiments(experiments, folder, how, failures)
-            table = pd.concat(rows.values(), ignore_index=True) if rows else table
+            table = _stacked([*rows.values()]) if rows else table
             if draft:
                 for kind, own in rows.items():
                     write_csv(own, draft / f"{kind}.csv")
             if "compare" in tables:
-                table = _compared(comparison, rows, folder, failures, table)
+                try:
+                    table = _compared(comparison, rows, folder)
+                except TsbenchError as error:
+                    failures.append(Failure("compare", str(error), error.exit_code))
     except Unfinished as error:
         raise Unfinished([*failures, *error.failures], table) from None
     if folder:
@@ -90,21 +93,11 @@ def run(
     return table
 
 
-def _compared(
-    options: dict[str, Any],
-    rows: Mapping[str, pd.DataFrame],
-    folder: Path | None,
-    failures: list[Failure],
-    otherwise: pd.DataFrame,
-) -> pd.DataFrame:
+def _compared(options: dict[str, Any], rows: Mapping[str, pd.DataFrame], folder: Path | None) -> pd.DataFrame:
     sources = listed("sources", options.pop("sources")) if "sources" in options else []
     if "classify" in rows:
         sources.insert(0, rows["classify"].drop(columns="experiment"))
-    try:
-        return compare(sources or None, **options, out=folder and folder / "compare")
-    except TsbenchError as error:
-        failures.append(Failure("compare", str(error), error.exit_code))
-        return otherwise
+    return compare(sources or None, **options, out=folder and folder / "compare")
 
 
 def _experiments(config: Mapping[str, Any], path: Path, seed: int | None) -> list[_Experiment]:
@@ -147,4 +140,13 @@ def _run_experiments(
             continue
         if len(table):
             parts.setdefault(experiment.kind, []).append(table.assign(experiment=experiment.name))
-    return {kind: pd.concat(tables, ignore_index=True) for kind, tables in parts.items()}
+    return {kind: _stacked(tables) for kind, tables in parts.items()}
+
+
+def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """A column's type is that of its values. pandas 2 and 3 differ on whether an empty part has a say."""
+    filled = {name for table in tables for name in table.dropna(axis=1, how="all")}
+    parts = [table.loc[:, table.notna().any() | ~table.columns.isin(filled)] for table in tables]
+    return pd.concat(parts, ignore_index=True)[
+        list(dict.fromkeys(name for table in tables for name in table))
+    ]

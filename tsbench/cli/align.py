@@ -43,7 +43,6 @@ def command(table_format: str, given: tuple[str, ...], **settings: Any) -> None:
     """
     from tsbench.api.align_named import align_named
     from tsbench.distances.parameters import Spelled
-    from tsbench.output.tables import render
 
     params = {name: value for name in ("window", "multivariate") if (value := settings.pop(name)) is not None}
     for text in given:
@@ -51,4 +50,4 @@ def command(table_format: str, given: tuple[str, ...], **settings: Any) -> None:
         if not name or not value or name in params:
             raise click.BadParameter(f"write each as name=value, once, not {text!r}.", param_hint="--param")
         params[name] = Spelled(value)
-    show(lambda: align_named(params=params, **settings), table_format, lambda table: render(table, "table"))
+    show(lambda: align_named(params=params, **settings), table_format)

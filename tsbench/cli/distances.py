@@ -3,6 +3,7 @@
 import click
 
 from tsbench.cli import options
+from tsbench.cli.output import show
 
 
 @click.command("distances")
@@ -10,6 +11,5 @@ from tsbench.cli import options
 def command(table_format: str) -> None:
     """List the distances, with their parameters and defaults."""
     from tsbench.api.distances import list_distances
-    from tsbench.output.tables import render
 
-    click.echo(render(list_distances(), table_format))
+    show(list_distances, table_format)

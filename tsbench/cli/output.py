@@ -10,14 +10,14 @@ if TYPE_CHECKING:
 
 
 def show(
-    work: Callable[[], "pd.DataFrame"], table_format: str, readable: Callable[["pd.DataFrame"], str]
+    work: Callable[[], "pd.DataFrame"], table_format: str, readable: Callable[..., str] | None = None
 ) -> None:
     """Print the table that `work` gives, even if only part of it finished. `readable` is for people."""
     from tsbench.output.tables import render
     from tsbench.unfinished import Unfinished
 
     def echo(table: "pd.DataFrame") -> None:
-        click.echo(readable(table) if table_format == "table" else render(table, table_format))
+        click.echo(readable(table) if readable and table_format == "table" else render(table, table_format))
 
     try:
         echo(work())

@@ -32,25 +32,12 @@ def kinds_of(finder: Finder, answer: Answer, include_self: bool) -> list[Kind]:
         queries = [query for query in answer.queries if query.example == name]
         channels = np.unique(np.concatenate([finder.channels_of(query) for query in queries]))
         reference = [name] if name and name in known else sorted({query.label for query in queries} - {""})
-        first = queries[0]
-        left_out = None
-        if (
-            not name
-            and not include_self
-            and first.place is not None
-            and finder.corpus.channel_of(np.array(first.place)) in channels
-        ):
-            left_out = first.place + first.anchor
-        kinds.append(
-            Kind(
-                name or first.name,
-                np.sort(events[owners == name]),
-                channels,
-                tuple(reference),
-                bool(name),
-                left_out,
-            )
-        )
+        first, left_out = queries[0], None
+        excluded = None if name or include_self else first.place
+        if excluded is not None and finder.corpus.channel_of(np.array(excluded)) in channels:
+            left_out = excluded + first.anchor
+        ids = np.sort(events[owners == name])
+        kinds.append(Kind(name or first.name, ids, channels, tuple(reference), bool(name), left_out))
     return kinds
 
 
@@ -91,7 +78,7 @@ def tell_nearest(finder: Finder, answer: Answer, request: Request) -> None:
 def plot_answers(finder: Finder, answers: list[Answer], request: Request, out: Path) -> None:
     from tsbench.finding.pictures.colors import colors_of
     from tsbench.finding.pictures.places import plot_places
-    from tsbench.finding.pictures.threshold import Threshold, plot_threshold
+    from tsbench.finding.pictures.threshold import plot_threshold
 
     if len(answers) > REPORTED:
         log.info(f"Plotting the first {REPORTED} of {len(answers):,} queries.")
@@ -102,9 +89,7 @@ def plot_answers(finder: Finder, answers: list[Answer], request: Request, out: P
         if limit is None or math.isinf(limit) or len(distances) == request.top or request.method != "exact":
             limit = distances.max(initial=0)
         wider = _wider(finder, answer, request, limit)
-        plot_threshold(
-            corpus, wider, Threshold(len(distances), limit), colors_of(corpus, kinds), out / f"hits{suffix}"
-        )
+        plot_threshold(corpus, wider, len(distances), limit, colors_of(corpus, kinds), out / f"hits{suffix}")
         plot_places(corpus, kinds, finder.period, answer.length, out / f"places{suffix}", request.top is None)
 
 

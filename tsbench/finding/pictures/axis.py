@@ -6,21 +6,13 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, MultipleLocator
 
 from tsbench.finding.corpus import Corpus
 
-_STEPS = (
-    1,
-    2,
-    5,
-    10,
-    15,
-    30,
-    60,
-    120,
-    300,
-    600,
-    900,
-    1800,
-    *(3600 * h for h in (1, 2, 3, 6, 12, 24, 48, 168)),
-)
+_ROUND = {
+    ("s", 1): (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30),
+    ("min", 60): (1, 2, 5, 10, 15, 30),
+    ("h", 3600): (1, 2, 3, 6, 12, 24, 48, 168),
+}
+#: Round durations in seconds, ascending, each with its name.
+DURATIONS = {step * size: f"{step} {unit}" for (unit, size), steps in _ROUND.items() for step in steps}
 
 
 def positions(corpus: Corpus, ids: np.ndarray) -> np.ndarray:
@@ -39,7 +31,7 @@ def time_axis(
         axes.xaxis.set_major_formatter("{x:,.0f}")
         return "Sample in the record"
     least = (high - low) / ticks
-    step = next((step for step in _STEPS if step >= least > 0.5), None)
+    step = next((step for step in DURATIONS if step >= least > 0.5), None)
     axes.xaxis.set_major_locator(
         MultipleLocator(step) if step else MaxNLocator(ticks - 1, steps=[1, 2, 5, 10])
     )

@@ -19,6 +19,8 @@ _FIXED = dict(zip("NVAFLR/!faEjJS", (*COLORS[:6], *_RARER), strict=True))
 #: For any other label.
 _SPARE = ("#7B3FBF", "#B2182B", "#1B9EB8", "#66A61E", "#E7298A", "#A6761D", "#2F4B7C", "#FF8C69")
 _LAYERS = 5
+#: A legend's text, a colour, and a mask of its members.
+Layer = tuple[str, str, np.ndarray]
 
 
 def palette(*groups: Iterable[str]) -> dict[str, str]:
@@ -42,10 +44,8 @@ def colors_of(corpus: Corpus, kinds: Iterable[Kind]) -> dict[str, str]:
     return palette((kind.name for kind in kinds if kind.named), labelling.texts, others.texts)
 
 
-def by_frequency(
-    labels: np.ndarray, colors: Mapping[str, str], plain: str
-) -> list[tuple[str, str, np.ndarray]]:
-    """A legend's text, a colour and a mask for each of the commonest labels, and one for the rest.
+def by_frequency(labels: np.ndarray, colors: Mapping[str, str], plain: str) -> list[Layer]:
+    """A layer for each of the commonest labels, and one for the rest.
 
     Where nothing has a label, there is one layer, in the colour `plain` and without a text.
     """
@@ -53,12 +53,6 @@ def by_frequency(
     if not any(names):
         return [("", plain, np.ones(len(labels), bool))]
     order = np.argsort(-np.bincount(codes), kind="stable")
-    layers = [
-        (
-            f"annotated {shortened(names[i], 16)}" if names[i] else "not annotated",
-            colors.get(names[i], GREY),
-            codes == i,
-        )
-        for i in order[:_LAYERS]
-    ]
+    texts = [f"annotated {shortened(name, 16)}" if name else "not annotated" for name in names]
+    layers = [(texts[i], colors.get(names[i], GREY), codes == i) for i in order[:_LAYERS]]
     return layers + [("other annotations", "0.3", np.isin(codes, order[_LAYERS:]))] * (len(order) > _LAYERS)

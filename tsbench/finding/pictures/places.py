@@ -11,8 +11,8 @@ from matplotlib.patches import Patch
 from tsbench.finding.corpus import Corpus
 from tsbench.finding.events.kinds import Kind
 from tsbench.finding.labels import marks_of
-from tsbench.finding.pictures.axis import positions, time_axis
-from tsbench.finding.pictures.colors import by_frequency, colors_of
+from tsbench.finding.pictures.axis import DURATIONS, positions, time_axis
+from tsbench.finding.pictures.colors import Layer, by_frequency, colors_of
 from tsbench.finding.times import Period
 from tsbench.output.canvas import COLORS, figure, shortened
 
@@ -20,11 +20,6 @@ _CHANNELS = 80
 #: Up to so many rows, the kinds stand one above another. Beyond, some stand side by side.
 _TALL, _STACKED, _ABREAST = 6, 10, 3
 _BINS = 200
-_SECONDS = {
-    "s": (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30),
-    "min": (1, 2, 5, 10, 15, 30),
-    "h": (1, 2, 6, 24),
-}
 
 
 def plot_places(
@@ -62,12 +57,8 @@ def plot_places(
                 axes.plot(*spot, "k*", markersize=8, label="query")
             counts = np.where(np.isin(rows, kind.channels), np.bincount(row, minlength=len(rows)), -1)
             _name_rows(axes, corpus, rows, counts, tall or axes is panels[0])
-            noun = "event" if kind.named else "hit"
             scale = f"{'. ' if across == 1 else chr(10)}A full bar is {most:,} in {per}" if most > 1 else ""
-            axes.set_title(
-                f"{shortened(kind.name, 36)}: {len(kind.ids):,} {noun}{'s' * (len(kind.ids) != 1)}{scale}",
-                loc="left",
-            )
+            axes.set_title(tally(kind.name, len(kind.ids), kind.named) + scale, loc="left")
             label = time_axis(axes, corpus, rows, low, high, 9 if across == 1 else 5)
         panels[-1 if tall else across // 2].set_xlabel(label)
         handles = [Patch(color=color, label=name) for name, color in keys.items()]
@@ -77,6 +68,10 @@ def plot_places(
         limits += [f"the first {len(shown)} of {len(kinds):,} names"] * (len(kinds) > len(shown))
         if limits:
             canvas.suptitle(f"Showing {', and '.join(limits)}")
+
+
+def tally(name: str, count: int, named: bool) -> str:
+    return f"{shortened(name, 36)}: {count:,} {'event' if named else 'hit'}{'s' * (count != 1)}"
 
 
 def _rows(corpus: Corpus, kinds: Sequence[Kind], empty: bool) -> tuple[np.ndarray, int]:
@@ -94,14 +89,11 @@ def _bin(span: float, most: int, in_samples: bool) -> tuple[float, str]:
     if in_samples:
         width = next(m * 10**e for e in range(12) for m in (1, 2, 5) if m * 10**e * most >= span)
         return width, f"{width:,} samples"
-    units = {"s": 1, "min": 60, "h": 3600}
-    widths = [(step * units[unit], f"{step} {unit}") for unit, steps in _SECONDS.items() for step in steps]
-    return next((pair for pair in widths if pair[0] * most >= span), widths[-1])
+    width = next((width for width in DURATIONS if width * most >= span), max(DURATIONS))
+    return width, DURATIONS[width]
 
 
-def _draw_bars(
-    axes: Axes, rows: np.ndarray, bins: np.ndarray, width: float, layers: list[tuple[str, str, np.ndarray]]
-) -> int:
+def _draw_bars(axes: Axes, rows: np.ndarray, bins: np.ndarray, width: float, layers: list[Layer]) -> int:
     """Stack each layer's counts on the rows' floors. Returns the count of the tallest bar."""
     slots, which = np.unique(rows << 32 | bins.astype(np.int64), return_inverse=True)
     most = int(np.bincount(which).max(initial=1))

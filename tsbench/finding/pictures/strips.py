@@ -133,15 +133,10 @@ def _draw_instants(
     """Spelled out if they fit, or else as a row of ticks for each of the commonest. Returns the rows used."""
     times = positions(corpus, ids)
     if len(ids) <= _CHARACTERS and sum(len(shortened(text)) for text in texts) <= _CHARACTERS:
+        style = {"ha": "center", "va": "center", "fontsize": 8, "weight": "bold"}
+        height, across = top - _ROW * 0.6, axes.get_xaxis_transform()
         for time, text in zip(times, texts, strict=True):
-            style = {
-                "ha": "center",
-                "va": "center",
-                "fontsize": 8,
-                "color": colors.get(text, GREY),
-                "weight": "bold",
-            }
-            axes.text(time, top - _ROW * 0.6, shortened(text), style, transform=axes.get_xaxis_transform())
+            axes.text(time, height, shortened(text), style, color=colors.get(text, GREY), transform=across)
         return int(len(ids) > 0)
     names, which, counts = np.unique(texts.astype(str), return_inverse=True, return_counts=True)
     commonest = np.argsort(-counts, kind="stable")[:_KEYS]

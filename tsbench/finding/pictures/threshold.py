@@ -1,7 +1,6 @@
 """The figure from which to choose a threshold: what lies well inside it, just inside it and just outside."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -13,36 +12,28 @@ from tsbench.distances.kernels.normalise import normalise
 from tsbench.finding.corpus import Corpus
 from tsbench.finding.finder import Answer
 from tsbench.finding.patterns.joined import ids_in_channels
-from tsbench.finding.pictures.colors import GREY, by_frequency
+from tsbench.finding.pictures.colors import GREY, Layer, by_frequency
+from tsbench.finding.pictures.places import tally
 from tsbench.finding.queries import Query
 from tsbench.output.canvas import COLORS, figure, shortened
 
 _SHAPES, _EXAMPLES, _NAMES, _BINS = 30, 10, 6, 50
 
 
-@dataclass(frozen=True)
-class Threshold:
-    """How many rows of a wider answer are hits, and the distance that divides them from the rest."""
-
-    hits: int
-    distance: float
-
-
 def plot_threshold(
-    corpus: Corpus, wider: Answer, threshold: Threshold, colors: Mapping[str, str], stem: Path
+    corpus: Corpus, wider: Answer, hits: int, threshold: float, colors: Mapping[str, str], stem: Path
 ) -> None:
-    """`wider` begins with the hits, and goes on with what the next thresholds would add."""
+    """`wider` begins with the `hits`, and goes on with what thresholds past this distance would add."""
     names = list(dict.fromkeys(query.example for query in wider.queries))
     shown, examples = names[:_NAMES], wider.table["example"].to_numpy(object)
-    farthest = max(threshold.distance, wider.table["distance"].to_numpy().max(initial=0)) or 1
+    distances, labels = wider.table["distance"].to_numpy(), wider.table["label"].to_numpy(object)
+    farthest = distances.max(initial=threshold) or 1
     with figure(stem, (13, 0.2 + min(2.4 + 0.8 * wider.queries[0].channel_count, 9) * len(shown))) as canvas:
         for name, part in zip(shown, canvas.subfigures(len(shown), squeeze=False)[:, 0], strict=True):
             rows = np.flatnonzero(examples == name)
-            inside, outside = rows[rows < threshold.hits], rows[rows >= threshold.hits]
+            inside, outside = rows[rows < hits], rows[rows >= hits]
             queries = [query for query in wider.queries if query.example == name]
-            layers = by_frequency(
-                wider.table["label"].to_numpy(object)[rows], colors, colors[name] if name else COLORS[0]
-            )
+            layers = by_frequency(labels[rows], colors, colors[name] if name else COLORS[0])
             tints = np.empty(len(wider.table), object)
             for _, color, members in layers:
                 tints[rows[members]] = color
@@ -55,24 +46,20 @@ def plot_threshold(
             }
             for axes, (title, group) in zip(panels, groups.items(), strict=False):
                 _draw_shapes(axes, corpus, wider, group, tints[group], queries)
-                axes.set_title(_span(title, wider, group), fontsize=9)
+                axes.set_title(_span(title, distances[group]), fontsize=9)
                 if axes is not panels[0]:
                     axes.sharey(panels[0])
             panels[0].autoscale_view()
             panels[0].set_ylabel("Value (z-normalised)")
-            _draw_histogram(panels[3], wider, rows, layers, threshold, farthest)
+            _draw_histogram(panels[3], distances[rows], rows < hits, layers, threshold, farthest)
+            _mark_correlations(panels[3], farthest, wider.size)
             if layers[0][0]:
                 part.legend(loc="outside lower right", ncols=len(layers), handlelength=1)
-            noun = "event" if name else "hit"
-            title = (
-                f"{shortened(name or queries[0].name, 48)}: {len(inside):,} {noun}{'s' * (len(inside) != 1)}"
-            )
             drawn = "query" if not name else "example" + "s" * (len(queries) > 1)
-            title += f", with the {drawn} in black"
-            more = f" (the first {_NAMES} of {len(names):,} names)" * (
-                len(names) > _NAMES and name == shown[0]
-            )
-            part.suptitle(title + more, x=0.005, ha="left", weight="bold")
+            title = tally(name or queries[0].name, len(inside), bool(name)) + f", with the {drawn} in black"
+            if len(names) > _NAMES and name == shown[0]:
+                title += f" (the first {_NAMES} of {len(names):,} names)"
+            part.suptitle(title, x=0.005, ha="left", weight="bold")
 
 
 def _draw_shapes(
@@ -104,18 +91,17 @@ def _draw_shapes(
 
 def _draw_histogram(
     axes: Axes,
-    answer: Answer,
-    rows: np.ndarray,
-    layers: list[tuple[str, str, np.ndarray]],
-    threshold: Threshold,
+    distances: np.ndarray,
+    kept: np.ndarray,
+    layers: list[Layer],
+    threshold: float,
     farthest: float,
 ) -> None:
     """An edge of the bins lies on the threshold, and what is beyond it is pale."""
-    distances, kept = answer.table["distance"].to_numpy()[rows], rows < threshold.hits
     width = farthest / _BINS
-    before = int(np.ceil(threshold.distance / width))
-    edges = threshold.distance + width * np.arange(-before - 1, _BINS - before + 3)
-    steps = np.ceil((distances - threshold.distance) / width).astype(int)
+    before = int(np.ceil(threshold / width))
+    edges = threshold + width * np.arange(-before - 1, _BINS - before + 3)
+    steps = np.ceil((distances - threshold) / width).astype(int)
     bins = np.clip(np.where(kept, np.minimum(steps, 0), np.maximum(steps, 1)) + before, 0, len(edges) - 2)
     floor = np.zeros(len(edges) - 1)
     for name, color, members in layers:
@@ -123,20 +109,16 @@ def _draw_histogram(
         key = f"{name}: {count:,} kept" if name else None
         axes.stairs(top, edges, baseline=floor, fill=True, color=color, linewidth=0, label=key)
         floor = top
-    axes.axvspan(threshold.distance, edges[-1], color="w", alpha=0.55, linewidth=0)
-    axes.axvline(threshold.distance, color="k", linestyle="dashed", linewidth=1)
+    axes.axvspan(threshold, edges[-1], color="w", alpha=0.55, linewidth=0)
+    axes.axvline(threshold, color="k", linestyle="dashed", linewidth=1)
     axes.set(
         xlim=(0, farthest * 1.02), ylim=(0, max(1, floor.max()) * 1.05), xlabel="Distance", ylabel="Count"
     )
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-    above = axes.secondary_xaxis("top")
-    marks = _correlations(farthest, answer.size)
-    above.set_xticks(list(marks.values()), [f"{value:g}".removeprefix("0") for value in marks])
-    above.set_xlabel("Correlation")
 
 
-def _correlations(farthest: float, length: int) -> dict[float, float]:
-    """Round correlations whose distances are far enough apart to be written, with those distances."""
+def _mark_correlations(axes: Axes, farthest: float, length: int) -> None:
+    """Above the distances, those round correlations that are far enough apart to be written."""
     marks: dict[float, float] = {}
     for value in (0.9, 0.95, 0.8, 0.99, 0.7, 0.5, 0.98, 0.85, 0.6, 0.25, 0.999, 0.995, 0.998, 0.9999):
         distance = np.sqrt(2 * length * (1 - value))
@@ -144,11 +126,13 @@ def _correlations(farthest: float, length: int) -> dict[float, float]:
             abs(distance - other) > farthest / 9 for other in marks.values()
         ):
             marks[value] = distance
-    return marks
+    above = axes.secondary_xaxis("top", xlabel="Correlation")
+    above.set_xticks(list(marks.values()), [f"{value:g}".removeprefix("0") for value in marks])
 
 
-def _span(title: str, answer: Answer, rows: np.ndarray) -> str:
-    if not len(rows):
+def _span(title: str, distances: np.ndarray) -> str:
+    if not len(distances):
         return f"{title}: none"
-    first, last = answer.table["distance"].iloc[rows[[0, -1]]]
-    return f"{title}: {len(rows)} at {first:.3g}" + f" to {last:.3g}" * (len(rows) > 1)
+    return f"{title}: {len(distances)} at {distances[0]:.3g}" + f" to {distances[-1]:.3g}" * (
+        len(distances) > 1
+    )
