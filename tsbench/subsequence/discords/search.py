@@ -41,6 +41,8 @@ class _Standings(NamedTuple):
     nearest: np.ndarray
     #: A binary tree of the highest bound in each leaf. Bounds only fall, so it is corrected when read.
     highest: np.ndarray
+    #: By leaf, the batch that its windows meet first.
+    homes: np.ndarray
 
 
 def discords(windows: Windows, count: int, jobs: int | None = None, budget: float = np.inf) -> Discords:
@@ -52,8 +54,10 @@ def discords(windows: Windows, count: int, jobs: int | None = None, budget: floa
         return Discords(np.empty(0, np.int64), np.empty(0), np.empty(0, np.int64), 0)
     n, compact = windows.length, _compact(windows)
     batches, size = batches_of(compact, jobs), len(compact.samples) - n
+    highest = np.full(2 << (size // _LEAF).bit_length(), np.inf)
+    homes = batches.blocks[:, 0, 0].searchsorted(np.arange(0, size, _LEAF), side="right") - 1
     state = _Standings(
-        np.full(size, np.nan), np.zeros(size, np.int32), np.zeros(size, np.uint32), _tournament(size)
+        np.full(size, np.nan), np.zeros(size, np.int32), np.zeros(size, np.uint32), highest, homes
     )
     for first, stop in compact.spans:
         state.bounds[first:stop] = np.inf
@@ -88,10 +92,6 @@ def _compact(windows: Windows) -> Windows:
     for (first, stop), source in zip(runs, spans[:, 0], strict=True):
         samples[first:stop] = windows.samples[source : source + stop - first]
     return windows_in(samples, runs, n)
-
-
-def _tournament(size: int) -> np.ndarray:
-    return np.full(2 << (size // _LEAF).bit_length(), np.inf)
 
 
 @helper(forceinline=False, _nrt=False)
@@ -131,7 +131,7 @@ def _advance(
         if leader != transformed:
             take_spectrum(samples[leader : leader + n], batches.twiddles, scratch, spectrum)
             transformed, work = leader, work + 2 * len(scratch)
-        own, before = np.searchsorted(batches.blocks[:, 0, 0], leader, side="right") - 1, state.bounds[leader]
+        own, before = state.homes[leader // _LEAF], state.bounds[leader]
         while (
             state.met[leader] < count and state.bounds[leader] == before and work < budget + len(scratch) * 3
         ):
@@ -162,7 +162,7 @@ def _meet(
         if peaks[lane] < _correlation(bounds[leader], n) or peaks[lane] == -np.inf:
             return
         peaks[lane], first, stop = -np.inf, blocks[lane, 0], blocks[lane, 1]
-        likeliest, peak = -1, -np.inf
+        likeliest, peak = np.intp(-1), -np.inf  # for a literal, numba compiles each callee once more
         for place in range(first, stop):
             if uppers[(place - first) * BLOCKS + lane] > peak and abs(place - leader) >= n:
                 likeliest, peak = place, uppers[(place - first) * BLOCKS + lane]
