@@ -1,7 +1,7 @@
 """How well named examples find the ventricular beats of MIT-BIH: `python benchmarks/events.py`.
 
-Each record with 100 V beats or more is searched in its first lead, with windows of 0.6 s centred on annotated
-beats and the default correlation. `find` scores the events itself, within 150 ms and over the whole record.
+Windows of 0.6 s are centred on annotated beats. `find`
+scores the events itself, within 150 ms and over the whole record.
 """
 
 import numpy as np
@@ -9,9 +9,15 @@ from harness import markdown
 
 import tsbench
 from tsbench.distances.kernels.normalise import normalise
-from tsbench.finding.examples import representatives
+from tsbench.finding.typical import representatives
 
 LENGTH, EXAMPLES, SEEN, SEEDS = 216, 5, 100, range(5)
+#: The lead, and the least and most V beats of a record.
+RECORDS = {
+    "100 or more": (0, 100, np.inf),
+    "The same, second lead": (1, 100, np.inf),
+    "20 to 99": (0, 20, 99),
+}
 
 
 def at_random(values, starts, rng):
@@ -21,7 +27,8 @@ def at_random(values, starts, rng):
 def by_shape(values, starts, rng):
     """As one would choose by eye: those that cover the shapes among some beats."""
     seen = rng.permutation(starts)[:SEEN]
-    return seen[representatives(normalise(values[seen[:, None] + np.arange(LENGTH)]), EXAMPLES)]
+    shapes = normalise(values[seen[:, None] + np.arange(LENGTH)])
+    return seen[representatives(1 - shapes @ shapes.T / LENGTH, EXAMPLES)]
 
 
 RULES = {
@@ -32,7 +39,7 @@ RULES = {
 }
 
 
-def f1(signals, lead, rule, seed):
+def f1(signals, lead, rule, seed, correlation):
     draw, names = RULES[rule]
     beats, symbols = lead.beats
     starts, rng = beats - LENGTH // 2, np.random.default_rng(seed)
@@ -42,21 +49,25 @@ def f1(signals, lead, rule, seed):
         name: [f"{lead.record}:{lead.name}@{start}" for start in draw(lead.values, pools[name], rng)]
         for name in names
     }
-    counts = tsbench.find(signals, examples, length=LENGTH, records=lead.record, table="counts").iloc[0]
+    counts = tsbench.find(
+        signals, examples, length=LENGTH, records=lead.record, correlation=correlation, table="counts"
+    ).iloc[0]
     return 2 * counts["matched"] / (counts["count"] + counts["annotated"])
 
 
 def main():
-    signals, scores = tsbench.load_signals("ecg"), {}
-    for record in signals.records:
-        lead = signals.read(record)[0]
-        if (lead.beats[1] == "V").sum() >= 100:
-            scores[record] = [[f1(signals, lead, rule, seed) for seed in SEEDS] for rule in RULES]
-    by_seed = np.mean(list(scores.values()), axis=0)
-    rows = {record: [f"{value:.3f}" for value in np.mean(own, axis=1)] for record, own in scores.items()}
-    rows[f"Mean of {len(scores)}"] = [f"{value:.3f}" for value in by_seed.mean(axis=1)]
-    rows["Its range over the seeds"] = [f"{row.min():.3f} to {row.max():.3f}" for row in by_seed]
-    print(markdown({"F1 of record": name} | dict(zip(RULES, row, strict=True)) for name, row in rows.items()))
+    signals, rows = tsbench.load_signals("ecg"), []
+    records = [signals.read(record) for record in signals.records]
+    for title, (number, least, most) in RECORDS.items():
+        leads = [own[number] for own in records if least <= (own[number].beats[1] == "V").sum() <= most]
+        for rule in RULES:
+            rows.append({"V beats": title, "Records": len(leads), "Examples": rule})
+            for column, correlation in (("Mean F1 (range of seeds)", None), ("At correlation 0.9", 0.9)):
+                means = [
+                    np.mean([f1(signals, lead, rule, seed, correlation) for lead in leads]) for seed in SEEDS
+                ]
+                rows[-1][column] = f"{np.mean(means):.3f} ({min(means):.3f} to {max(means):.3f})"
+    print(markdown(rows))
 
 
 if __name__ == "__main__":

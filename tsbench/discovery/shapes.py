@@ -2,7 +2,7 @@
 
 The events are the peaks of `peaks.py`. Two are compared by their correlation at the best shift, weighted
 towards their middles so that a neighbouring event counts for little. The shapes are the events that leave
-the least dissimilarity in all: facility location, solved greedily and then improved by one round of swaps.
+the least dissimilarity in all.
 """
 
 from typing import NamedTuple
@@ -12,6 +12,7 @@ import numpy as np
 from tsbench.discovery.peaks import peaks_of
 from tsbench.distances.kernels.normalise import normalise
 from tsbench.finding.anchors import salient
+from tsbench.finding.typical import representatives, sampled
 from tsbench.subsequence.distance import measure
 from tsbench.subsequence.selection import ranked
 from tsbench.subsequence.windows import Windows
@@ -20,7 +21,7 @@ from tsbench.subsequence.windows import Windows
 LEAST_CORRELATION = 0.7
 #: Events are compared on at most so many averages of their samples, and shifted by up to a sixth of them.
 _POINTS = 72
-#: The shapes are chosen among so many events, for how well they stand for so many. Both are spread evenly.
+#: The shapes are chosen among so many events, for how well they stand for so many.
 _CANDIDATES, _VOTERS = 600, 6000
 #: Added to 1 - correlation, times the squared logarithm of the ratio of two events' sizes.
 _SIZE_WEIGHT = 0.05
@@ -76,12 +77,6 @@ def _one_a_cycle(compare: "_Likeness", starts: np.ndarray, heights: np.ndarray, 
     return starts[~np.pad(between, 1)]
 
 
-def _spread(ids: np.ndarray, most: int) -> np.ndarray:
-    """At steps of the golden ratio: a fixed stride could see only every other beat of a bigeminy."""
-    places = np.arange(most) * (5**0.5 - 1) / 2 % 1 * len(ids)
-    return ids if len(ids) <= most else ids[np.unique(places.astype(np.int64))]
-
-
 class _Likeness:
     def __init__(self, windows: Windows) -> None:
         self._windows, self.step = windows, -(-windows.length // _POINTS)
@@ -91,8 +86,9 @@ class _Likeness:
 
     def most_typical(self, starts: np.ndarray, count: int) -> np.ndarray:
         whole = starts[self._windows.holds(starts)]
-        candidates = _spread(whole, _CANDIDATES)
-        return candidates[_locate(np.minimum(self(_spread(whole, _VOTERS), candidates)[0], _UNLIKE), count)]
+        candidates = sampled(whole, _CANDIDATES)
+        unlike = self(sampled(whole, _VOTERS), candidates)[0]
+        return candidates[representatives(np.minimum(unlike, _UNLIKE), count)]
 
     def __call__(self, starts: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, ...]:
         """For each pair: the dissimilarity, the correlation, and the first's shift in samples."""
@@ -138,22 +134,6 @@ class _Likeness:
         part = averages[:, first : first + self._points]
         centred = part - (part @ self._weights / self._weights.sum())[:, None]
         return centred, np.maximum(np.sqrt(centred**2 @ self._weights), np.float32(1e-6))
-
-
-def _locate(unlike: np.ndarray, count: int) -> list[int]:
-    """The columns with which the rows' least dissimilarities sum to little."""
-
-    def best_beside(others: list[int]) -> tuple[int, float]:
-        served = unlike[:, others].min(axis=1, initial=_UNLIKE)
-        gains = np.maximum(served[:, None] - unlike, 0).sum(axis=0, dtype=np.float64)
-        return int(gains.argmax()), gains.max()
-
-    chosen: list[int] = []
-    while len(chosen) < count and (best := best_beside(chosen))[1] > 1e-5 * len(unlike):  # past rounding
-        chosen.append(best[0])
-    for place in range(len(chosen)):
-        chosen[place] = best_beside(chosen[:place] + chosen[place + 1 :])[0]
-    return chosen or [0]
 
 
 def _aligned(windows: Windows, exemplar: int, starts: np.ndarray, step: int) -> Shape:

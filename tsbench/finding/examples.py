@@ -32,6 +32,7 @@ from tsbench.finding.queries import (
     stacked,
 )
 from tsbench.finding.times import Duration, to_samples
+from tsbench.finding.typical import representatives, sampled
 from tsbench.progress import log
 from tsbench.subsequence.windows import shared_runs, windows_in
 
@@ -140,17 +141,6 @@ def occurrences(corpus: Corpus, channel: int, text: str) -> Marks:
     )
 
 
-def representatives(shapes: np.ndarray, count: int) -> list[int]:
-    """The rows that stand best for all of these normalised rows, by greedy facility location."""
-    alike = shapes @ shapes.T / shapes.shape[1]
-    covered = np.full(len(shapes), -1.0)
-    chosen: list[int] = []
-    while len(chosen) < count and (gains := np.maximum(alike - covered, 0).sum(axis=1)).max() > 1e-9:
-        chosen.append(int(gains.argmax()))
-        covered = np.maximum(covered, alike[chosen[-1]])
-    return chosen
-
-
 def _typical(
     corpus: Corpus, channels: list[int], text: str, length: Duration | None, anchor: Duration | None
 ) -> list[Query]:
@@ -162,15 +152,15 @@ def _typical(
     runs = shared_runs(corpus.runs, origins[None], corpus.sizes[channels].min(keepdims=True))
     windows = windows_in(corpus.samples, runs, count)
     starts = occurrences(corpus, channel, text).ids - before
-    starts = starts[windows.holds(starts)]
-    starts = starts[:: -(-len(starts) // CONSIDERED) or 1]
+    starts = sampled(starts[windows.holds(starts)], CONSIDERED)
     shapes = np.hstack([normalise(windows.values(starts + origin - offset)) for origin in origins])
     if not (shaped := shapes.any(axis=1)).any():
         raise DataError(
             f"Each {text} of record {corpus.records[channel]} is flat, or too near a gap or an end for a "
             f"window of {count:,} samples. Use a shorter length."
         )
-    chosen = starts[shaped][representatives(shapes[shaped], TYPICAL)].tolist()
+    unlike = 1 - shapes[shaped] @ shapes[shaped].T / shapes.shape[1]
+    chosen = starts[shaped][representatives(unlike, TYPICAL)].tolist()
     queries = [
         replace(query_at(corpus, channels, start - offset, count), anchor=before, label=text)
         for start in chosen
