@@ -12,7 +12,7 @@ from tsbench.datasets.recordings.options import split_reading
 from tsbench.errors import UsageError, unknown_name
 from tsbench.finding.channels import Names
 from tsbench.finding.corpus import open_corpus
-from tsbench.finding.events import exports
+from tsbench.finding.events import exports, valley
 from tsbench.finding.events.counts import counts_table, hourly_table
 from tsbench.finding.examples import queries_of, read_sought
 from tsbench.finding.filtering import Band, filtered
@@ -29,8 +29,7 @@ from tsbench.subsequence.lsh.defaults import COPIES, SIGMA
 
 METHODS = ("exact", "lsh", "mc")
 TABLES = ("hits", "counts", "hourly")
-#: Without a threshold, a query gives so many hits, and named examples every event that is so alike.
-DEFAULT_TOP, DEFAULT_CORRELATION = 10, 0.9
+DEFAULT_TOP = 10
 #: Free warping brings what lies between the events nearer too.
 DTW_CORRELATION = 0.95
 
@@ -96,10 +95,10 @@ def find(
     corpus = open_corpus(signals, keep=index is True)
     queries = queries_of(sought, corpus, length, anchor, channels)
     _check_index(request, index, queries)
-    request = _completed(request, queries, table, formats)
+    _check_queries(request, queries, table, formats)
 
     finder = Finder(corpus, queries, channels, records, index, period)
-    corpus, answers = finder.corpus, _answers(finder, queries, request)
+    corpus, (request, answers) = finder.corpus, _answers(finder, queries, request)
     tables = {"hits": _joined(answers)}
     out = True if formats and not out else out
     if table != "hits" or (
@@ -155,15 +154,10 @@ def _check_index(request: Request, index: bool | None, queries: list[Query]) -> 
         )
 
 
-def _completed(request: Request, queries: list[Query], table: str, formats: list[str]) -> Request:
-    """The request with its default threshold, once it is known to suit the queries."""
+def _check_queries(request: Request, queries: list[Query], table: str, formats: list[str]) -> None:
     named = bool(queries[0].example)
-    if request.top is None and request.radius is None and request.correlation is None:
-        least = DTW_CORRELATION if request.matching.dist == "dtw" else DEFAULT_CORRELATION
-        request = replace(request, correlation=least) if named else replace(request, top=DEFAULT_TOP)
-        if named:
-            log.info(f"Keeping the events that correlate with an example by {least} or more.")
-    if table != "hits" and (request.top is not None or request.method != "exact"):
+    every = request.top is None and (named or request.radius is not None or request.correlation is not None)
+    if table != "hits" and not (every and request.method == "exact"):
         raise UsageError(
             "A count needs every hit: give --correlation or --radius, without --top or --method."
         )
@@ -187,16 +181,38 @@ def _completed(request: Request, queries: list[Query], table: str, formats: list
         from tsbench.subsequence.lsh.monte_carlo import check_randomisation
 
         check_randomisation(request.m, request.sigma, max(len(query.values) for query in queries))
-    return request
 
 
-def _answers(finder: Finder, queries: list[Query], request: Request) -> list[Answer]:
-    questions, answers = [queries] if queries[0].example else [[query] for query in queries], []
-    for question in one_by_one(questions, "query"):
-        answers.append(finder.answer(question, request))
-        if answers[-1].table.empty:
-            tell_nearest(finder, answers[-1], request)
-    return answers
+def _answers(finder: Finder, queries: list[Query], request: Request) -> tuple[Request, list[Answer]]:
+    """The request with the threshold that was used, and an answer for each query or for all the examples."""
+    named, answers = bool(queries[0].example), []
+    if request.top is None and request.radius is None and request.correlation is None:
+        request, answers = _by_default(finder, queries, request)
+    questions = [queries] if named else [[query] for query in queries]
+    answers = answers or [finder.answer(question, request) for question in one_by_one(questions, "query")]
+    for answer in answers:
+        if answer.table.empty:
+            tell_nearest(finder, answer, request)
+    return request, answers
+
+
+def _by_default(finder: Finder, queries: list[Query], request: Request) -> tuple[Request, list[Answer]]:
+    """The default threshold, and the answer if it took one to choose that."""
+    if not queries[0].example:
+        return replace(request, top=DEFAULT_TOP), []
+    least, answers = DTW_CORRELATION if request.matching.dist == "dtw" else valley.USUAL, []
+    # Without a counter-example, a deeper valley may lie behind what is not wanted. The options make a loose
+    # search slow.
+    if len({q.example for q in queries}) > 1 and request.method == "exact" and not request.matching.options:
+        # Events are kept nearest first, so a stricter search gives the first of these.
+        loose = finder.answer(queries, replace(request, correlation=valley.LOOSEST))
+        least = valley.valley(loose.table)
+        kept = int((loose.table["correlation"] >= least).sum())
+        rows = {"table": loose.table[:kept].copy(), "ids": loose.ids[:kept], "lengths": loose.lengths[:kept]}
+        answers = [replace(loose, **rows)]
+    reason = ", the valley of their histogram. --correlation sets another" * bool(answers)
+    log.info(f"Keeping the events that correlate with an example by {least} or more{reason}.")
+    return replace(request, correlation=least), answers
 
 
 def _joined(answers: list[Answer]) -> pd.DataFrame:

@@ -53,7 +53,7 @@ band = click.option(
 @click.option(
     "--correlation",
     type=float,
-    help="Keep the hits that are at least so alike.  [default: 0.9 if named; with dtw 0.95]",
+    help="Keep the hits that are at least so alike.  [default: 0.9 for one name; chosen for more]",
 )
 @click.option("--radius", type=float, help="The same threshold as a z-normalised Euclidean distance.")
 @click.option(

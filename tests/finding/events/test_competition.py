@@ -1,5 +1,7 @@
 """Named examples give one list of events, which is that of brute force."""
 
+import re
+
 import numpy as np
 import pytest
 from made_recordings import heart, signals_of, walk
@@ -72,3 +74,23 @@ def test_examples_of_one_name_share_an_anchor():
     assert abs(160 + salient(first) - 420 - salient(second)) % 100 > 20
     table = tsbench.find(steps, {"stride": [first, second]}, fs=100, query_fs=100)
     assert len(set(np.diff(np.sort(table["event"])))) == 1
+
+
+@pytest.mark.parametrize(("kin", "others"), [((0.97, 1), (0.8, 0.91)), ((0.89, 0.93), (0.7, 0.81))])
+def test_without_a_threshold_the_valley_parts_the_events_from_the_rest(kin, others, caplog):
+    rng, time = np.random.default_rng(0), np.linspace(-3, 3, 60)
+    shape = np.exp(-(time**2) * 4) - np.exp(-(time**2) * 4).mean()
+
+    def like(correlation):
+        noise = rng.normal(size=60)
+        noise -= noise.mean() + shape * (noise @ shape) / (shape @ shape)
+        return correlation * shape / shape.std() + np.sqrt(1 - correlation**2) * noise / noise.std()
+
+    wanted = np.r_[rng.uniform(*kin, 100), rng.uniform(*others, 100)]
+    values = np.concatenate([np.r_[like(correlation), np.nan] for correlation in wanted])
+    examples = {"a": shape, "b": -shape}
+    with caplog.at_level("INFO", "tsbench"):
+        table = tsbench.find(values, examples)
+    assert sorted(table["start"]) == list(range(0, 6100, 61))
+    stated = float(re.search(r"by ([\d.]+) or more", caplog.text)[1])
+    assert table.equals(tsbench.find(values, examples, correlation=stated))
