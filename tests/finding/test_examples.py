@@ -62,6 +62,29 @@ def test_an_array_of_channels_is_not_many_queries():
     assert len(tsbench.find(values, list(values[:80, 0].reshape(10, 8)), top=1)) == 10
 
 
+def test_a_file_or_a_bare_frame_is_as_its_array(tmp_path):
+    values = np.c_[walk(0), walk(1)]
+    np.savetxt(tmp_path / "tall.csv", values[:216], delimiter=",")
+    np.save(tmp_path / "tall.npy", values[:216])
+    np.savetxt(tmp_path / "wide.csv", values[:216].T, delimiter=",")
+
+    def channels(query, data=values, **options):
+        return tsbench.find(data, query, top=1, **options)["channel"].tolist()
+
+    for query in (tmp_path / "tall.csv", tmp_path / "tall.npy", pd.DataFrame(values[:216])):
+        assert channels(query) == ["0+1"]
+    assert channels(tmp_path / "wide.csv") == channels(tmp_path / "tall.csv", channels="all") == ["0", "1"]
+    assert channels([pd.Series(row) for row in values[:216].T]) == ["0", "1"]
+    assert channels(tmp_path / "tall.csv", values[:, 0]) == ["0", "0"]
+
+
+def test_a_time_that_the_clock_shows_too(caplog):
+    data = signals_of(heart("NVNV", start_time=datetime(2024, 3, 1, 23, 59, 58)))
+    assert events(data, "N=@0:00.7") == [100, 300] and "time of day" not in caplog.text
+    assert events(data, "N=@70", start="0:00:01") == [300]
+    assert "For that time of day, write 2024-03-02T00:00:01" in caplog.text
+
+
 def test_frames_and_wfdb_records_as_data_and_as_query():
     values = np.c_[walk(0), walk(1)]
     frame = pd.DataFrame(values, pd.date_range("2024-03-01", periods=3000, freq="10ms"), ["II", "V1"])

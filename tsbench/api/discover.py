@@ -55,6 +55,7 @@ def discover(
     to_samples(length or 0, 1, "length"), core_count(jobs)  # a typing slip should cost no wait
     signals = filtered(load_signals(data, data_dir=data_dir, offline=offline, **reading), band)
     corpus = open_corpus(signals)
+    period.tell_elapsed(corpus)
     groups = channel_groups(corpus, channels, records)
     if formats and len(groups) > 1:
         raise UsageError("An export holds the events of one channel. Choose it with --channels.")
@@ -76,22 +77,19 @@ def discover(
                 write_csv(written, draft / f"{name}.csv")
             fs = corpus.rates[first.channels[0]]
             if kinds:
-                exports.export(
-                    corpus, kinds, formats, draft, length=first.length, anchor=first.length // 2, fs=fs
-                )
+                exports.export(corpus, kinds, formats, draft, first.length, first.length // 2, fs)
             if plot:
                 from tsbench.discovery.page import write_page
 
                 stated = {
                     "data_dir": data_dir,
-                    "records": records and ",".join(map(str, listed("records", records))),
+                    "records": records,
                     "start": start,
                     "end": end,
-                    "filter": band and f"{band.low:g}:{band.high:g}".removesuffix("inf"),
+                    "filter": band,
                 }
-                write_page(
-                    corpus, surveys, tables["discover"], period, _options(data, stated | reading), draft
-                )
+                options = _options(data, stated | reading)
+                write_page(corpus, surveys, tables["discover"], period, options, draft)
         log.info(f"Wrote the tables to {out}." + f" Open {Path(out, 'discover.html')}." * plot)
     return asked
 
@@ -108,13 +106,9 @@ def _check(shapes: int, unusual: int, table: str, formats: list[str]) -> None:
 
 
 def _options(data: Any, stated: dict[str, Any]) -> list[str]:
-    source = os.fspath(data) if isinstance(data, str | os.PathLike) else "YOUR-FILE"
-    return [
-        "--data",
-        source,
-        *(
-            f"--{name.replace('_', '-')}={value}"
-            for name, value in stated.items()
-            if value is not None and (value or name != "skip_rows")
-        ),
-    ]
+    """Those with which `find` reads the same recordings in the same way."""
+    options = ["--data", os.fspath(data) if isinstance(data, str | os.PathLike) else "YOUR-FILE"]
+    for name, value in stated.items():
+        if value is not None and (value or name != "skip_rows"):
+            options.append(f"--{name.replace('_', '-')}={','.join(map(str, listed(name, value)))}")
+    return options

@@ -93,6 +93,7 @@ def find(
         load_signals(data, data_dir=data_dir, offline=offline, seed=seed, **data_reading), band
     )
     corpus = open_corpus(signals, keep=index is True)
+    period.tell_elapsed(corpus)
     queries = queries_of(sought, corpus, length, anchor, channels)
     _check_index(request, index, queries)
     _check_queries(request, queries, table, formats)
@@ -125,9 +126,7 @@ def find(
                 write_csv(written, draft / f"{name}.csv")
             if formats:
                 first, kinds = queries[0], kinds_of(finder, answers[0], include_self)
-                exports.export(
-                    corpus, kinds, formats, draft, length=first.length, anchor=first.anchor, fs=first.fs
-                )
+                exports.export(corpus, kinds, formats, draft, first.length, first.anchor, first.fs)
             if plot:
                 plot_answers(finder, answers, request, draft)
         parts = ["hits", *["counts"] * ("counts" in tables), *["exports"] * bool(formats), *["plots"] * plot]
@@ -185,10 +184,10 @@ def _check_queries(request: Request, queries: list[Query], table: str, formats: 
 
 def _answers(finder: Finder, queries: list[Query], request: Request) -> tuple[Request, list[Answer]]:
     """The request with the threshold that was used, and an answer for each query or for all the examples."""
-    named, answers = bool(queries[0].example), []
+    answers: list[Answer] = []
     if request.top is None and request.radius is None and request.correlation is None:
         request, answers = _by_default(finder, queries, request)
-    questions = [queries] if named else [[query] for query in queries]
+    questions = [queries] if queries[0].example else [[query] for query in queries]
     answers = answers or [finder.answer(question, request) for question in one_by_one(questions, "query")]
     for answer in answers:
         if answer.table.empty:

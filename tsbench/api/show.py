@@ -18,7 +18,7 @@ from tsbench.finding.examples import annotation_in, occurrences
 from tsbench.finding.filtering import Band, filtered
 from tsbench.finding.patterns.joined import parts_of
 from tsbench.finding.pictures.strips import plot_strips
-from tsbench.finding.times import Duration, Instant, sample_at, to_samples
+from tsbench.finding.times import Duration, Instant, sample_at, tell_elapsed, to_samples
 from tsbench.output.folder import output_folder, run_folder
 from tsbench.progress import log
 
@@ -51,10 +51,9 @@ def show(
     signals = load_signals(data, data_dir=data_dir, offline=offline, **reading)
     record, channel = _place(signals, where.strip(), records)
     if len(signals.records) > 1:  # the others need not be read
-        signals = replace(signals, readers={record: signals.readers[record]}, name=f"{signals.name}-{record}")
-        signals = replace(
-            signals, sources={name: signals.sources[name] for name in signals.sources if name == record}
-        )
+        own = {record: signals.readers[record]}
+        sources = {name: files for name, files in signals.sources.items() if name == record}
+        signals = replace(signals, name=f"{signals.name}-{record}", readers=own, sources=sources)
     corpus = open_corpus(filtered(signals, Band.of(filter)))
     asked, known = listed("channels", channels or channel or "all"), list(corpus.names)
     chosen = choose_channels(
@@ -70,7 +69,7 @@ def show(
         return plot_strips(corpus, spans, kinds, None)
     if out is True:
         out = run_folder(f"show-{corpus.name}", (corpus.folder.name, spans, [(k.name, k.ids) for k in kinds]))
-    inputs = [*signals.files, *[file for file in [events_file(events)] if file]]
+    inputs = [*signals.files, *(file for file in [events_file(events)] if file)]
     with output_folder(Path(out), "show", inputs=inputs) as draft:
         figure = plot_strips(corpus, spans, kinds, draft / "strip")
     log.info(f"Wrote {Path(out, 'strip.png')}")
@@ -105,6 +104,7 @@ def _spans(corpus: Corpus, channels: np.ndarray, when: str, length: Duration | N
     if text := annotation_in(when):
         first = max(0, int(occurrences(corpus, lead, text).ids[0]) - offset - count // 2)
     else:
+        tell_elapsed(corpus, [lead], when)
         first = sample_at(corpus, lead, when, "start")
     if not 0 <= first < size - 1:
         duration = "" if np.isnan(fs) else f" ({size / fs:,.1f} s)"

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from tsbench.cli import options, reading
-from tsbench.cli.find import _readable, band, data
+from tsbench.cli.find import band, data, end, export, for_people, records, start
 from tsbench.cli.output import show
 
 
@@ -17,16 +17,14 @@ from tsbench.cli.output import show
 @click.option("--shapes", type=int, default=10, help="Typical shapes to find. 0 skips them.")
 @click.option("--unusual", type=int, default=10, help="Unusual stretches to find. 0 skips them.")
 @click.option("--channels", type=options.CommaList(), help="Names, or all.  [default: each record's first]")
-@click.option("--records", type=options.CommaList(), help="Names or patterns, such as 208 or 'als*'.")
-@click.option("--start", metavar="SAMPLE|TIME", help="Look at each record from here.")
-@click.option("--end", metavar="SAMPLE|TIME", help="And up to here.")
+@records
+@start
+@end
 @band
 @click.option(
     "--table", default="discover", metavar="discover|events|counts|hourly", help="Which table to print."
 )
-@click.option(
-    "--export", type=options.CommaList(), metavar="wfdb,edf,labelled", help="Write the events so too."
-)
+@export
 @reading.recordings
 @click.option("--plot/--no-plot", default=True, help="Write the page and its figures.")
 @options.table_format
@@ -43,4 +41,4 @@ def command(table_format: str, out: Any, **settings: Any) -> None:
     """
     from tsbench.api.discover import discover
 
-    show(lambda: discover(**settings, out=out or True), table_format, _readable)
+    show(lambda: discover(**settings, out=out or True), table_format, for_people)

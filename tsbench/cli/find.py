@@ -36,6 +36,16 @@ band = click.option(
     metavar="LOW:HIGH",
     help="Band-pass the recordings, in Hz: 0.7:40, or 0.7: or :40 for one side.",
 )
+records = click.option(
+    "--records", type=options.CommaList(), help="Names or patterns, such as 208 or 'als*'."
+)
+start = click.option(
+    "--start", metavar="SAMPLE|TIME", help="Take each record from here: 90min, or 2024-03-01T14:30."
+)
+end = click.option("--end", metavar="SAMPLE|TIME", help="And up to here.")
+export = click.option(
+    "--export", type=options.CommaList(), metavar="wfdb,edf,labelled", help="Write the events so too."
+)
 
 
 @click.command("find")
@@ -79,20 +89,16 @@ band = click.option(
 @click.option(
     "--channels", type=options.CommaList(), help="Names, or all.  [default: those named as the query]"
 )
-@click.option("--records", type=options.CommaList(), help="Names or patterns, such as 208 or 'als*'.")
-@click.option(
-    "--start", metavar="SAMPLE|TIME", help="Search each record from here: 90min, or 2024-03-01T14:30."
-)
-@click.option("--end", metavar="SAMPLE|TIME", help="And up to here.")
+@records
+@start
+@end
 @band
 @click.option("--include-self", is_flag=True, help="Keep the query's own place among the hits.")
 @click.option("--table", default="hits", metavar="hits|counts|hourly", help="Which table to print.")
 @click.option(
     "--tolerance", metavar="SAMPLES|TIME", help="How near its annotation an event must be.  [default: 150ms]"
 )
-@click.option(
-    "--export", type=options.CommaList(), metavar="wfdb,edf,labelled", help="Write the events so too."
-)
+@export
 @click.option(
     "--index/--no-index",
     default=None,
@@ -126,10 +132,10 @@ def command(table_format: str, out: Any, **settings: Any) -> None:
     """
     from tsbench.api.find import find
 
-    show(lambda: find(**settings, out=out or True), table_format, _readable)
+    show(lambda: find(**settings, out=out or True), table_format, for_people)
 
 
-def _readable(table: Any) -> str:
+def for_people(table: Any) -> str:
     from tsbench.output.tables import readable, render
 
     if len(table) > _READABLE_ROWS:

@@ -18,19 +18,19 @@ PICTURED = 20
 _ABREAST, _OVERLAID = 5, 40
 
 
-def plot_shapes(corpus: Corpus, survey: Survey, labels: dict[int, str], stem: Path) -> None:
+def plot_shapes(corpus: Corpus, survey: Survey, labels: list[str], stem: Path) -> None:
     shown, colors = list(survey.shapes.items())[:PICTURED], colors_of(corpus, survey.kinds)
     rows, fs = -(-len(shown) // _ABREAST), corpus.rates[survey.channels[0]]
     with figure(stem, (12, 0.4 + 2 * rows)) as canvas:
         grid = canvas.subplots(rows, _ABREAST, sharey=True, squeeze=False).ravel()
-        for axes, (rank, shape) in zip(grid, shown, strict=False):
+        for axes, (rank, shape), text in zip(grid, shown, labels, strict=False):
             times = (np.arange(survey.length) - shape.anchor) / (1 if np.isnan(fs) else fs)
             some = shape.ids[np.unique(np.linspace(0, len(shape.ids) - 1, _OVERLAID).astype(int))]
             own, *others = (_window(corpus, start, survey.length) for start in (shape.exemplar, *some))
             lines = [np.c_[times, values] for values in others]
             axes.add_collection(LineCollection(lines, color="0.55", linewidth=0.4, alpha=0.45))
             axes.plot(times, own, color=colors[f"shape {rank}"], linewidth=1.8)
-            label = f", annotated {shortened(labels[rank], 10)}" if labels[rank] else ""
+            label = f", annotated {shortened(text, 10)}" if text else ""
             axes.set_title(f"Shape {rank}: {len(shape.ids):,}{label}", loc="left", fontsize=9)
         for axes in grid[len(shown) :]:
             axes.remove()

@@ -29,12 +29,7 @@ def write_page(
                 for kind, ranks in (("shape", survey.shapes), ("unusual", survey.unusual))
             )
             if survey.shapes:
-                plot_shapes(
-                    corpus,
-                    survey,
-                    dict(zip(shapes["rank"], shapes["label"], strict=True)),
-                    out / f"shapes{suffix}",
-                )
+                plot_shapes(corpus, survey, list(shapes["label"]), out / f"shapes{suffix}")
                 plot_places(corpus, survey.kinds, period, survey.length, out / f"places{suffix}")
             if survey.unusual:
                 plot_unusual(corpus, survey, out / f"unusual{suffix}")

@@ -151,14 +151,12 @@ def _aligned(windows: Windows, exemplar: int, starts: np.ndarray, step: int) -> 
 
 def _each_event_once(shapes: list[Shape], firsts: np.ndarray, apart: int) -> list[Shape]:
     """Two peaks may have been shifted onto one event. The nearer to its shape stays."""
-    ids, distances = (np.concatenate([shape[field] for shape in shapes]) for field in (2, 3))
-    numbers = np.repeat(np.arange(len(shapes)), [len(shape.ids) for shape in shapes])
-    instants = ids + np.array([shape.anchor for shape in shapes])[numbers]
-    order = np.lexsort((distances, instants))
-    kept = order[
-        instants[order].searchsorted(np.sort(ranked((instants[order], distances[order]), apart, firsts)[0]))
-    ]
-    return [
-        shape._replace(ids=ids[own := kept[numbers[kept] == number]], distances=distances[own])
-        for number, shape in enumerate(shapes)
-    ]
+    instants = np.concatenate([shape.ids + shape.anchor for shape in shapes])
+    distances = np.concatenate([shape.distances for shape in shapes])
+    order, kept = np.lexsort((distances, instants)), np.zeros(len(instants), bool)
+    winners = ranked((instants[order], distances[order]), apart, firsts)[0]
+    kept[order[instants[order].searchsorted(winners)]] = True
+    parts = zip(
+        shapes, np.split(kept, np.cumsum([len(shape.ids) for shape in shapes[:-1]], dtype=int)), strict=True
+    )
+    return [shape._replace(ids=shape.ids[own], distances=shape.distances[own]) for shape, own in parts]

@@ -1,7 +1,6 @@
 """What is in each channel of some recordings, and its two tables."""
 
 from dataclasses import dataclass
-from itertools import count, islice
 
 import numpy as np
 import pandas as pd
@@ -24,6 +23,7 @@ MOST_SURVEYS = 64
 _OF_PERIOD = 0.8
 #: Shapes of fewer samples all look alike.
 _SHORTEST_SHAPE = 8
+_OVERVIEW = "kind rank record channel start length event event_s clock_time count distance label query"
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +31,8 @@ class Survey:
     """What was found in the channels of one name and rate, over all their records."""
 
     channels: np.ndarray
-    #: The length of the shapes, and those at which unusual stretches were sought.
+    #: That of the shapes.
     length: int
-    lengths: list[int]
     #: Each by its rank, which runs on from one survey to the next.
     shapes: dict[int, Shape]
     unusual: dict[int, Stretch]
@@ -73,7 +72,7 @@ def survey(
     unusual: int,
     jobs: int | None,
 ) -> list[Survey]:
-    surveys, shape_ranks, stretch_ranks = [], count(1), count(1)
+    surveys: list[Survey] = []
     for channels in groups:
         fs, runs, notes = corpus.rates[channels[0]], part.runs(corpus, channels), []
         given = None if length is None else to_samples(length, fs, "length")
@@ -93,9 +92,8 @@ def survey(
         if not given:
             rhythm = f"repeats about every {spelled(period, fs)}" if period else "shows no steady rhythm"
             notes.append(f"The signal {rhythm}." + f" Shapes have {spelled(size, fs)}." * bool(shapes))
-            notes += [f"Unusual stretches were sought at {', '.join(map(str, lengths))} samples."] * bool(
-                unusual
-            )
+        if unusual and not given:
+            notes.append(f"Unusual stretches were sought at {', '.join(map(str, lengths))} samples.")
         windows = moving_windows(corpus.samples, runs, size)
         if flat := np.maximum(np.diff(runs) - size + 1, 0).sum() - windows.count:
             notes.append(f"Left out {flat:,} windows that touch a flat stretch of {size:,} samples or more.")
@@ -109,9 +107,9 @@ def survey(
             notes.append(f"Only {len(odd):,} stretches can be called unusual.")
         for note in notes:
             log.info(f"{corpus.names[channels[0]]}: {note}")
-        ranked = dict(zip(islice(shape_ranks, len(typical)), typical, strict=True))
-        stretches = dict(zip(islice(stretch_ranks, len(odd)), odd, strict=True))
-        surveys.append(Survey(channels, size, lengths, ranked, stretches, notes))
+        ranked = dict(enumerate(typical, 1 + sum(len(one.shapes) for one in surveys)))
+        stretches = dict(enumerate(odd, 1 + sum(len(one.unusual) for one in surveys)))
+        surveys.append(Survey(channels, size, ranked, stretches, notes))
     if not surveys:
         raise DataError(f"No window fits in any channel of {corpus.name}. Use a shorter length.")
     return surveys
@@ -135,17 +133,10 @@ def overview_table(corpus: Corpus, surveys: list[Survey]) -> pd.DataFrame:
     ]
     numbers = dict.fromkeys(("rank", "id", "length", "anchor", "count"), np.int64)
     found = pd.DataFrame(rows, columns=["kind", *numbers, "distance"]).astype(numbers | {"distance": float})
-    ids, anchors = found["id"].to_numpy(), found["anchor"].to_numpy()
-    table = _located(corpus, ids, anchors)
-    table.insert(0, "kind", found["kind"])
-    table.insert(1, "rank", found["rank"])
-    table.insert(5, "length", found["length"])
-    labels = [
-        _labels(corpus, np.array([event]), n)[0]
-        for event, n in zip(ids + anchors, found["length"], strict=True)
-    ]
-    places = [f"{row.record}:{row.channel}@{row.start}" for row in table.itertuples()]
-    return table.assign(count=found["count"], distance=found["distance"], label=labels, query=places)
+    table = found.join(_located(corpus, found["id"].to_numpy(), found["anchor"].to_numpy()))
+    table["label"] = [_labels(corpus, np.array([r.id + r.anchor]), r.length)[0] for r in found.itertuples()]
+    table["query"] = [f"{row.record}:{row.channel}@{row.start}" for row in table.itertuples()]
+    return table[_OVERVIEW.split()]
 
 
 def events_table(corpus: Corpus, surveys: list[Survey]) -> pd.DataFrame:

@@ -1,5 +1,7 @@
 """The anchor of a window: the instant in it that counts as its event, such as a heartbeat's peak."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from tsbench.distances.kernels.normalise import normalise
@@ -12,7 +14,7 @@ _ALIKE, _SHORTEST = 0.8, 8
 
 def _peaked(values: np.ndarray) -> int:
     """Of several channels, the one that goes farthest from its mean."""
-    return int(np.abs(normalise(np.atleast_2d(values))).max(axis=1).argmax())
+    return int(np.abs(normalise(values)).max(axis=1).argmax()) if values.ndim > 1 else 0
 
 
 def salient(values: np.ndarray) -> int:
@@ -25,9 +27,14 @@ def salient(values: np.ndarray) -> int:
     shape, reach = normalise(values), max(1, n // 12)
     if not shape.any():
         return n // 2
-    sums = np.cumsum(np.pad(shape, (reach + 1, reach), mode="edge"))
+    sums = shape.take(np.arange(-reach - 1, n + reach), mode="clip").cumsum()
     quick = shape - (sums[2 * reach + 1 :] - sums[:n]) / (2 * reach + 1)
-    return int((quick**2 * np.sin(np.pi * np.arange(1, n + 1) / (n + 1))).argmax())
+    return int((quick**2 * _preference(n)).argmax())
+
+
+@lru_cache(maxsize=8)
+def _preference(n: int) -> np.ndarray:
+    return np.sin(np.pi * np.arange(1, n + 1) / (n + 1))
 
 
 def same_instant(known: np.ndarray, anchor: int, other: np.ndarray) -> int | None:

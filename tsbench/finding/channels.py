@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
 import numpy as np
+import pandas as pd
 
 from tsbench.arguments import listed
-from tsbench.errors import UsageError, unknown_name
+from tsbench.errors import UsageError, some, unknown_name
 from tsbench.finding.corpus import Corpus
 from tsbench.progress import log
 
@@ -33,6 +34,11 @@ def choose_channels(corpus: Corpus, channels: Names = None, records: Names = Non
     return np.flatnonzero(chosen)
 
 
+def by_record(corpus: Corpus) -> dict[str, np.ndarray]:
+    """The numbers of each record's channels."""
+    return pd.Series(corpus.records).groupby(corpus.records, sort=False).indices
+
+
 def tell_skipped(corpus: Corpus, chosen: np.ndarray, records: Names) -> None:
     """Name the records that were asked for, and have none of the chosen channels."""
     searched = set(corpus.records[chosen])
@@ -46,8 +52,7 @@ def tell_skipped(corpus: Corpus, chosen: np.ndarray, records: Names) -> None:
 
 
 def some_of(names: Iterable[str], most: int = 4) -> str:
-    distinct = list(dict.fromkeys(names))
-    return ", ".join(distinct[:most]) + ", ..." * (len(distinct) > most)
+    return some(dict.fromkeys(names), most)
 
 
 def shared_rate(corpus: Corpus, channels: np.ndarray) -> float:

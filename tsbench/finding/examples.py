@@ -17,7 +17,7 @@ from tsbench.datasets.recordings.signals import Channel
 from tsbench.distances.kernels.normalise import normalise
 from tsbench.errors import DataError, UsageError, unknown_name
 from tsbench.finding.anchors import same_instant
-from tsbench.finding.channels import Names, spelled
+from tsbench.finding.channels import Names, by_record, spelled
 from tsbench.finding.corpus import Corpus
 from tsbench.finding.filtering import Band
 from tsbench.finding.labels import Marks, marks_of
@@ -52,6 +52,8 @@ class Sought:
     place: str = ""
     queries: tuple[Query, ...] = ()
     file: Path | None = None
+    #: Whether they stood side by side in a few columns without names, as the channels of an array do.
+    abreast: bool = False
 
 
 def read_sought(
@@ -83,11 +85,13 @@ def read_sought(
                 "Give one query file, or places such as 208:MLII@1221.6s. A file may hold many queries, "
                 "and several files may be named as examples, as in V=beats.csv."
             )
-        series = read_queries(np.transpose(item) if tall else item, **reading)
+        series = read_queries(np.asanyarray(item).T if tall else item, **reading)
         queries = _from_series([band.apply(one) for one in series] if band else series, length)
         if tall:
             queries = (stacked(queries, "query" if len(items) == 1 else str(len(sought))),)
-        sought.append(Sought(name, queries=queries, file=_file(item)))
+        abreast = len(series) <= _CHANNELS and all(one.name.isdigit() and not one.in_row for one in series)
+        abreast &= not isinstance(item, list | tuple)
+        sought.append(Sought(name, queries=queries, file=_file(item), abreast=abreast))
     return sought
 
 
@@ -219,14 +223,17 @@ def _has_channels(source: Any, channels: Names = None) -> bool:
     """Whether an array is shaped (samples, channels). A list of arrays never is."""
     if isinstance(source, list | tuple) and source and all(isinstance(row, list | tuple) for row in source):
         shape = (len(source), *set(map(len, source)))
+    elif hasattr(source, "columns"):  # a DataFrame is an array if it has neither names nor times
+        bare = source.columns.dtype.kind in "iu" and source.index.dtype.kind not in "mM"
+        shape = source.shape if bare else ()
     else:
-        shape = () if hasattr(source, "columns") else getattr(source, "shape", ())
+        shape = getattr(source, "shape", ())
     asked = str(listed("channels", channels or "")[0]).count(JOIN) + 1
     return len(shape) == 2 and 1 < shape[1] < shape[0] and (shape[1] <= _CHANNELS or shape[1] == asked)
 
 
 def _columns(sought: Sought, corpus: Corpus, channels: Names) -> list[Query]:
-    """A table's queries are the channels of one if `channels` joins some, or a record has their names."""
+    """A table's queries are the channels of one if `channels` joins some, or a record has such channels."""
     queries, sets = list(sought.queries), joined_in(corpus, channels)
     if len(queries) == 1:
         return queries
@@ -236,17 +243,16 @@ def _columns(sought: Sought, corpus: Corpus, channels: Names) -> list[Query]:
             return [stacked([queries[names.index(name[0])] for name in found], title)]
     if sets and len(sets[0]) == len(queries):
         return [stacked(queries, title)]
-    alike = len({(query.length, repr(query.fs)) for query in queries}) == 1
-    if channels is None and alike and len(set(names)) == len(names):
-        for record in dict.fromkeys(
-            corpus.records[np.isin(corpus.names, spelled(names[0], corpus.names, True))]
-        ):
-            own = list(corpus.names[corpus.records == record])
-            if all(found := [spelled(name, own) for name in names]):
-                query = stacked([queries[at] for at in np.argsort([own.index(f[0]) for f in found])], title)
-                shown = JOIN.join(query.joined)
-                log.info(f"The query has the channels {shown}. With --channels all, each is a query.")
-                return [query]
+    if channels is not None or len({(query.length, repr(query.fs)) for query in queries}) > 1:
+        return queries
+    for numbers in by_record(corpus).values():
+        own = list(corpus.names[numbers])
+        order = [own.index(at[0]) for name in names if (at := spelled(name, own))]
+        if len(set(order)) == len(queries) or (sought.abreast and len(own) == len(queries)):
+            query = stacked([queries[at] for at in np.argsort(order)] if order else queries, title)
+            shown = f"the channels {JOIN.join(query.joined)}" if order else f"{len(own)} channels"
+            log.info(f"The query has {shown}. With --channels all, each is a query.")
+            return [query]
     return queries
 
 

@@ -42,6 +42,9 @@ class Band:
             f"The filter must be a band in hertz, such as 0.7:40, or 0.7: or :40 for one side, not {given!r}."
         )
 
+    def __str__(self) -> str:
+        return f"{self.low:g}:{self.high:g}".removesuffix("inf")
+
     def apply(self, channel: Channel) -> Channel:
         """Each stretch between gaps is filtered alone. A channel too slow to hold the band is all invalid."""
         from scipy.signal import butter, sosfiltfilt
@@ -60,7 +63,9 @@ class Band:
             return replace(channel, values=np.full_like(raw, np.nan))
         if not sections:
             return channel
-        held = _held(raw, max(_HELD_SAMPLES, _HELD_SECONDS * fs))
+        held = np.zeros(len(raw), bool)
+        for first, stop in flat_runs(raw, max(_HELD_SAMPLES, _HELD_SECONDS * fs)):
+            held[first:stop] = np.isfinite(raw[first])
         values, cascade = np.where(held & (self.low > 0), 0, raw), np.vstack(sections)
         settling = int(3 * fs / (self.low or self.high))
         for first, stop in valid_runs(np.where(held, np.nan, raw)):
@@ -81,11 +86,3 @@ def filtered(signals: Signals, band: Band | None) -> Signals:
 
 def _read(reader: Callable[[], list[Channel]], band: Band) -> list[Channel]:
     return [band.apply(channel) for channel in reader()]
-
-
-def _held(values: np.ndarray, least: float) -> np.ndarray:
-    """Whether each sample is one of `least` equal ones in a row, or more."""
-    held = np.zeros(len(values), bool)
-    for first, stop in flat_runs(values, least):
-        held[first:stop] = np.isfinite(values[first])
-    return held

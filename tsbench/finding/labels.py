@@ -61,19 +61,21 @@ class Marks:
         return np.where(np.minimum(*gaps) << self._worded[nearest] <= reach, self.texts[nearest], "")
 
     def inside(self, starts: np.ndarray, length: int) -> np.ndarray:
-        """The texts of the marks that begin in each window, with spaces between them."""
+        """The texts of the marks that begin in each window, with spaces between them. `starts` ascend."""
         first, stop = np.searchsorted(self.ids, starts), np.searchsorted(self.ids, starts + length)
         # Both ends only ever grow with the start, so their sum tells the sets of marks apart.
-        _, examples, which = np.unique(first + stop, return_index=True, return_inverse=True)
-        spans = zip(first[examples].tolist(), stop[examples].tolist(), strict=True)
-        return np.array([" ".join(self.texts[low:high].tolist()) for low, high in spans], object)[which]
+        is_new = np.ones(len(starts), bool)
+        is_new[1:] = np.diff(first + stop) > 0
+        spans = zip(first[is_new].tolist(), stop[is_new].tolist(), strict=True)
+        texts = np.array([" ".join(self.texts[low:high].tolist()) for low, high in spans], object)
+        return texts[is_new.cumsum() - 1]
 
     def touching(self, starts: np.ndarray, length: int) -> np.ndarray:
         """The texts of the marks that overlap each window, each once. `starts` ascend."""
-        first, stop = np.searchsorted(starts, self.ids - length, "right"), np.searchsorted(starts, self.ends)
+        first, stop = starts.searchsorted(self.ids - length, "right"), starts.searchsorted(self.ends)
         found = np.full(len(starts), "", object)
         used = np.flatnonzero(first < stop).tolist()
-        cuts = np.union1d(first[used], stop[used]).tolist()
+        cuts = sorted({*first[used].tolist(), *stop[used].tolist()})
         waiting = used[::-1]
         current: list[int] = []
         for low, high in pairwise(cuts):

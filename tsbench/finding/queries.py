@@ -15,7 +15,7 @@ from tsbench.finding.channels import spelled
 from tsbench.finding.corpus import Corpus
 from tsbench.finding.labels import Marks, marks_of
 from tsbench.finding.patterns.joined import JOIN, check_in_step, check_parts, parts_of
-from tsbench.finding.times import Duration, sample_at, to_samples
+from tsbench.finding.times import Duration, sample_at, tell_elapsed, to_samples
 from tsbench.subsequence.paces import stretched
 from tsbench.subsequence.windows import check_length, clean
 
@@ -99,6 +99,7 @@ def query_from_place(corpus: Corpus, text: str, length: Duration | None, counted
     if not at:
         raise UsageError(f"The query {text!r} is not a place such as 208:MLII@1221.6s.")
     numbers = channels_at(corpus, where)
+    tell_elapsed(corpus, numbers[:1], when)
     start = sample_at(corpus, numbers[0], when, "query's start")
     return query_at(corpus, numbers, start, length_in(corpus, numbers[0], length, counted_at))
 

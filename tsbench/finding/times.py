@@ -1,9 +1,9 @@
 """Times as users type them, and the samples that they mean."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from numbers import Integral, Real
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from tsbench.datasets.recordings.signals import NO_DATE
 from tsbench.errors import UsageError
 from tsbench.finding.corpus import Corpus
+from tsbench.progress import log
 from tsbench.subsequence.windows import Windows
 
 #: Samples, or a time such as "0.6s", "600ms", "20:21.6" or "1:20:21.6".
@@ -43,6 +44,23 @@ def sample_at(corpus: Corpus, channel: int, when: Instant, what: str) -> int:
     return int(corpus.sample_at(channel, seconds)) if seconds >= 0 else -1
 
 
+def tell_elapsed(corpus: Corpus, channels: Iterable[int], when: Instant | None) -> None:
+    """Warn of a time such as 23:00 if the clock of one of these channels shows it too, at another instant."""
+    if not (match := re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d\.?\d*))?", str(when).strip())):
+        return
+    for channel in (number for number in channels if corpus.start_times[number]):
+        start = datetime.fromisoformat(corpus.start_times[channel])
+        clock = start.replace(hour=int(match[1]), minute=int(match[2]), second=0, microsecond=0)
+        seconds = ((clock - start).total_seconds() + float(match[3] or 0)) % 86_400
+        if seconds < corpus.sizes[channel] / corpus.rates[channel] and seconds != _amount(when, "time"):
+            dated = (start + timedelta(seconds=seconds)).isoformat()
+            log.warning(
+                f"{when} is taken as a time since the start of record {corpus.records[channel]}. For that "
+                f"time of day, write {f'{seconds:.10g}s' if start.date() == NO_DATE else dated}."
+            )
+            return
+
+
 @dataclass(frozen=True)
 class Period:
     """The same part of every record. An end that is None is the record's own."""
@@ -54,6 +72,10 @@ class Period:
         for what, when in (("start", self.start), ("end", self.end)):
             if when is not None:
                 _instant(when, what)
+
+    def tell_elapsed(self, corpus: Corpus) -> None:
+        for when in (self.start, self.end):
+            tell_elapsed(corpus, range(len(corpus.sizes)), when)
 
     def bounds(self, corpus: Corpus, channel: int) -> tuple[int, int]:
         """The first id of the period in a channel, and its last + 1."""

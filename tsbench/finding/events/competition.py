@@ -51,15 +51,16 @@ def _contest(bids: Sequence[Bid], offsets: np.ndarray, firsts: np.ndarray, stops
     reaches = np.repeat([bid.exclusion for bid in bids], stops - firsts)[order]
     ranking, events = nearest_first(scaled[order]), events[order]
     events += np.searchsorted(offsets, events, side="right") * (MAX_SAMPLES + 1)  # channels are out of reach
-    kept, ends = order[ranking[: _take(events, reaches, ranking)]], np.cumsum(stops - firsts)
+    count, ends = _take(events, reaches, ranking, np.zeros(len(events), bool)), np.cumsum(stops - firsts)
+    kept = order[ranking[:count]]
     owners = np.searchsorted(ends, kept, side="right")
     return owners, kept + (stops - ends)[owners], scaled[kept]
 
 
 @kernel
-def _take(events: np.ndarray, reaches: np.ndarray, ranking: np.ndarray) -> int:
+def _take(events: np.ndarray, reaches: np.ndarray, ranking: np.ndarray, dropped: np.ndarray) -> int:
     """Move those of the `ranking` that no earlier one drops to its front. The events ascend."""
-    dropped, count = np.zeros(len(events), np.bool_), 0
+    count = 0
     for row in ranking:
         if not dropped[row]:
             ranking[count], count = row, count + 1

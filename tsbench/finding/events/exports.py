@@ -38,23 +38,16 @@ def export_formats(export: Names) -> list[str]:
 
 
 def export(
-    corpus: Corpus,
-    kinds: list[Kind],
-    formats: list[str],
-    folder: Path,
-    *,
-    length: int,
-    anchor: int,
-    fs: float,
+    corpus: Corpus, kinds: list[Kind], formats: list[str], folder: Path, length: int, anchor: int, fs: float
 ) -> None:
     """A waveform has `length` samples at the rate `fs`, of which `anchor` come before its event."""
     if "wfdb" in formats:
         for record, events in _by_record(corpus, kinds):
             _write_wfdb(corpus, kinds, record, events, _path(folder / "wfdb", record, ANNOTATOR))
-    if "edf" in formats:
-        if np.isnan(fs):
-            log.warning("Wrote no EDF+ file: its annotations are in seconds. Give the rate with --fs.")
-        for record, events in _by_record(corpus, [] if np.isnan(fs) else kinds):
+    if "edf" in formats and np.isnan(fs):
+        log.warning("Wrote no EDF+ file: its annotations are in seconds. Give the rate with --fs.")
+    elif "edf" in formats:
+        for record, events in _by_record(corpus, kinds):
             if len(events):  # an EDF+ file needs a signal or an annotation
                 _write_edf(corpus, kinds, events, _path(folder / "edf", record, "edf"))
     if "labelled" in formats:
@@ -71,14 +64,13 @@ def _events(corpus: Corpus, kinds: list[Kind]) -> pd.DataFrame:
 
 def _by_record(corpus: Corpus, kinds: list[Kind]) -> Iterator[tuple[str, pd.DataFrame]]:
     """Every record that was searched, with its events."""
-    if kinds:
-        events = _events(corpus, kinds)
-        rows = events.groupby(corpus.records[events["channel"]]).indices
-        records = dict.fromkeys(corpus.records[np.concatenate([kind.channels for kind in kinds])])
-        with progress("Exporting", len(records), "record") as bar:
-            for record in records:
-                yield record, events.iloc[rows.get(record, [])]
-                bar.update()
+    events = _events(corpus, kinds)
+    rows = events.groupby(corpus.records[events["channel"]]).indices
+    records = dict.fromkeys(corpus.records[np.concatenate([kind.channels for kind in kinds])])
+    with progress("Exporting", len(records), "record") as bar:
+        for record in records:
+            yield record, events.iloc[rows.get(record, [])]
+            bar.update()
 
 
 def _path(folder: Path, record: str, suffix: str) -> Path:

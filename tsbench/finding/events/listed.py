@@ -50,7 +50,8 @@ def read_events(events: Any) -> pd.DataFrame:
             raise DataError(f"{file} cannot be read as the CSV file of a run: {error}") from error
     if not isinstance(events, pd.DataFrame):
         raise UsageError("The events must be a table that find or discover gave, or the path of one.")
-    table = events.rename(columns=lambda name: str(name).strip().lower()).astype(object).fillna("")
+    table = events.rename(columns=lambda name: str(name).strip().lower()).astype(object)
+    table = table.where(table.notna(), "")
     if not {"record", "channel", "event"} <= set(table):
         raise DataError(
             f"{source} needs the columns record, channel and event at its top, as find and discover give it."

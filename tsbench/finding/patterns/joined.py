@@ -7,7 +7,7 @@ import numpy as np
 
 from tsbench.arguments import listed
 from tsbench.errors import DataError, UsageError, unknown_name
-from tsbench.finding.channels import Names, matching, some_of, spelled
+from tsbench.finding.channels import Names, by_record, matching, some_of, spelled
 from tsbench.finding.corpus import Corpus
 from tsbench.subsequence.windows import Windows, shared_runs
 
@@ -77,7 +77,7 @@ def join(corpus: Corpus, own: Sequence[str], count: int, channels: Names, record
     """The corpus for a query of `count` channels, whose `own` names may be unknown."""
     sets, kept = _sets(corpus, own, count, channels), matching("record", records, corpus.records)
     chosen = matching("channel", channels, corpus.names) if not sets else []
-    members, numbers_of = [], _by_record(corpus)
+    members, numbers_of = [], by_record(corpus)
     for numbers in map(numbers_of.__getitem__, kept):
         names = list(corpus.names[numbers])
         for wanted in sets or [[name for name in names if name in chosen]]:
@@ -96,9 +96,9 @@ def join(corpus: Corpus, own: Sequence[str], count: int, channels: Names, record
     runs = shared_runs(corpus.runs, corpus.offsets[table], corpus.sizes[table].min(axis=1))
     renamed = corpus.names.copy()
     renamed[table[:, 0]] = [JOIN.join(corpus.names[row]) for row in table]
-    kept_fields: dict = {field.name: getattr(corpus, field.name) for field in fields(Corpus)}
-    kept_fields.update(runs=runs, names=renamed)
-    return JoinedCorpus(**kept_fields, members=table)
+    own_fields: dict = {field.name: getattr(corpus, field.name) for field in fields(Corpus)}
+    own_fields.update(runs=runs, names=renamed)
+    return JoinedCorpus(**own_fields, members=table)
 
 
 def _sets(corpus: Corpus, own: Sequence[str], count: int, channels: Names) -> list[list[str]]:
@@ -113,10 +113,3 @@ def _sets(corpus: Corpus, own: Sequence[str], count: int, channels: Names) -> li
     if own and all(spelled(name, chosen) for name in own):
         return [list(own)]
     return [given] if len(given) == count and all(spelled(name, names) for name in given) else []
-
-
-def _by_record(corpus: Corpus) -> dict[str, list[int]]:
-    numbers: dict[str, list[int]] = {}
-    for number, record in enumerate(corpus.records):
-        numbers.setdefault(record, []).append(number)
-    return numbers

@@ -74,7 +74,7 @@ def _fill(samples: np.ndarray, n: int, batches: Batches, first: int, count: int)
         transform(rows, batches.twiddles)
 
 
-@helper(forceinline=False, _nrt=False)
+@helper(forceinline=False)
 def correlations(
     batches: Batches, batch: int, spectrum: np.ndarray, out: np.ndarray, peaks: np.ndarray
 ) -> None:
@@ -88,7 +88,7 @@ def correlations(
     store(peaks, 0, peak)
 
 
-@helper(forceinline=False, _nrt=False)
+@helper(forceinline=False)
 def take_spectrum(
     window: np.ndarray, twiddles: np.ndarray, scratch: np.ndarray, spectrum: np.ndarray
 ) -> None:

@@ -9,7 +9,7 @@ from tsbench.subsequence.distance import difference
 MARGIN = 1e-9
 
 
-@helper(fastmath=REORDER, forceinline=False, _nrt=False)
+@helper(fastmath=REORDER, forceinline=False)
 def _sums(samples: np.ndarray, a: int, b: int, n: int) -> tuple[float, float, float, float, float]:
     """Σx, Σy, Σx², Σy² and Σxy, each window taken about its first sample."""
     xs, ys = samples[a : a + n], samples[b : b + n]
@@ -20,7 +20,7 @@ def _sums(samples: np.ndarray, a: int, b: int, n: int) -> tuple[float, float, fl
     return x_sum, y_sum, xx, yy, xy
 
 
-@helper(forceinline=False, _nrt=False)
+@helper(forceinline=False)
 def squared_distance(samples: np.ndarray, a: int, b: int, n: int) -> float:
     """Of two windows that are not flat. It has the same bits whichever comes first."""
     x_sum, y_sum, xx, yy, xy = _sums(samples, min(a, b), max(a, b), n)
@@ -28,7 +28,7 @@ def squared_distance(samples: np.ndarray, a: int, b: int, n: int) -> float:
     return max(2 * n * (1 - (xy - x_sum * y_sum / n) / spread), 0.0)
 
 
-@helper(forceinline=False, _nrt=False)
+@helper(forceinline=False)
 def tighten_along(samples: np.ndarray, bounds: np.ndarray, a: int, b: int, n: int, reach: int) -> None:
     """Lower `bounds` by the pairs (a + k, b + k) within `reach`: the neighbours of a match are good matches.
 

@@ -61,7 +61,8 @@ def discords(windows: Windows, count: int, jobs: int | None = None, budget: floa
     )
     for first, stop in compact.spans:
         state.bounds[first:stop] = np.inf
-    scratch = aligned(batches.rows.shape[1], np.float32)
+    width = batches.rows.shape[1]
+    scratch = tuple(aligned(size, np.float32) for size in (width, 2 * width // BLOCKS, BLOCKS))
     found: list[tuple[int, int, float]] = []
     with progress(f"Unusual stretches of {n:,}", count, "stretch") as bar:
         while len(found) < count and budget > 0 and state.highest[1] > _COPY * n and not current.signal[STOP]:
@@ -94,7 +95,7 @@ def _compact(windows: Windows) -> Windows:
     return windows_in(samples, runs, n)
 
 
-@helper(forceinline=False, _nrt=False)
+@helper(forceinline=False)
 def _leader(state: _Standings) -> int:
     """The earliest window with the highest bound, or -1 if there is none."""
     bounds, highest = state.bounds, state.highest
@@ -117,10 +118,10 @@ def _leader(state: _Standings) -> int:
 
 @kernel
 def _advance(
-    samples: np.ndarray, n: int, batches: Batches, state: _Standings, scratch: np.ndarray, budget: float
+    samples: np.ndarray, n: int, batches: Batches, state: _Standings, arrays: tuple, budget: float
 ) -> tuple[int, int]:
     """Work until a leader has met every batch, and return it, or else -1. Also returns the work done."""
-    spectrum, peaks = np.empty(2 * len(scratch) // BLOCKS, np.float32), np.empty(BLOCKS, np.float32)
+    scratch, spectrum, peaks = arrays
     count, work, transformed = len(batches.rows), 0, -1
     while work < budget:
         leader = _leader(state)
@@ -143,7 +144,7 @@ def _advance(
     return -1, work
 
 
-@helper(forceinline=False, _nrt=False)
+@helper(forceinline=False)
 def _meet(
     samples: np.ndarray,
     n: int,
@@ -162,11 +163,11 @@ def _meet(
         if peaks[lane] < _correlation(bounds[leader], n) or peaks[lane] == -np.inf:
             return
         peaks[lane], first, stop = -np.inf, blocks[lane, 0], blocks[lane, 1]
-        likeliest, peak = np.intp(-1), -np.inf  # for a literal, numba compiles each callee once more
+        likeliest, peak = first - 1, -np.inf  # for a literal -1, numba compiles each callee once more
         for place in range(first, stop):
             if uppers[(place - first) * BLOCKS + lane] > peak and abs(place - leader) >= n:
                 likeliest, peak = place, uppers[(place - first) * BLOCKS + lane]
-        if likeliest < 0 or peak < _correlation(bounds[leader], n):
+        if likeliest < first or peak < _correlation(bounds[leader], n):
             continue
         nearest, least = likeliest, squared_distance(samples, leader, likeliest, n)
         bar = _correlation(min(least, bounds[leader]), n)
