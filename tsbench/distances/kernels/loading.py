@@ -14,13 +14,15 @@ Every place in the buffer is a vector. `size` is the longest series with room fo
     costs     [ STEPS strips' rows ]         with several channels, the summed costs of the next steps
 """
 
+import threading
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tsbench.compiled.kernel import helper
-from tsbench.compiled.vector import fill, load, store, where
-from tsbench.distances.kernels.lanes import aligned_start
+from tsbench.compiled.streaming import aligned
+from tsbench.compiled.vector import load, store, where
 
 STEPS = 16
 
@@ -73,29 +75,29 @@ class Batch(NamedTuple):
     weight_rows: np.ndarray
 
 
-@helper
-def lay_out(longest: int, real: Any, planes: int, rows: int, lanes: int) -> tuple[Any, Places, Batch]:
+def lay_out(longest: int, real: type, planes: int, rows: int, lanes: int) -> tuple[Any, ...]:
+    """A buffer, its `Places`, and the rows of a `Batch`. A thread reuses a small one, which saves a third
+    of the time of one short distance.
+    """
+    make = _laid_out if longest * planes <= 1 << 12 else _laid_out.__wrapped__
+    return make(longest, real, planes, rows, lanes, threading.get_ident())
+
+
+@lru_cache(maxsize=32)
+def _laid_out(longest: int, real: type, planes: int, rows: int, lanes: int, thread: int) -> tuple[Any, ...]:
     span, wide = longest + 2 * rows, rows * lanes
     size = ((span + 2 * rows) | 1) * lanes  # an odd count spreads the planes over the cache's sets
-    buffer = np.empty((2 * planes + 5) * size + (4 + STEPS) * wide + 4 * lanes, real)
-    x = aligned_start(buffer) + 2 * wide
+    x = 2 * wide
     row = x + 2 * planes * size
     edge = row + size - wide
     walls = edge + wide + size
     targets, cutoffs = walls + 3 * size, walls + 3 * size + 2 * wide
-    rest = walls, walls + 2 * size, targets, targets + wide, cutoffs, cutoffs + lanes, cutoffs + 2 * lanes
-    for place in range(x - 2 * wide, row - wide, lanes):  # a strip overhangs both ends of a series
-        store(buffer, place, fill(real(0), lanes))
-    for place in range(-wide, wide, lanes):
-        store(buffer, edge + place, fill(real(np.inf if place < 0 else 0), lanes))
-    store(buffer, cutoffs + 2 * lanes, fill(real(-1), lanes))  # no radius and no weights are in place yet
-    lane = np.full((5, lanes), -1, np.intp)
-    batch = Batch(lane[0], lane[1], lane[2], lane[3], lane[4])
-    return (
-        buffer,
-        Places(span, size, planes, x, x + planes * size, row, edge, *rest, cutoffs + 3 * lanes),
-        batch,
-    )
+    rest = walls, walls + 2 * size, targets, targets + wide, *range(cutoffs, cutoffs + 4 * lanes, lanes)
+    at = Places(span, size, planes, x, x + planes * size, row, edge, *rest)
+    buffer = aligned(at.costs + STEPS * wide, real)
+    buffer[: row - wide] = 0  # a strip overhangs both ends of a series
+    buffer[edge - wide : edge], buffer[edge : edge + wide] = np.inf, 0
+    return buffer, at[:], np.empty((len(Batch._fields), lanes), np.intp)
 
 
 @helper
@@ -106,7 +108,7 @@ def load_pairs(
 
     Returns the most rows and columns of any lane, and the narrowest and widest band.
     """
-    n, m, narrowest, widest, new_walls = 0, 0, at.span, 0, False
+    n, m, narrowest, widest, new_walls = 0, 0, at.span, 0, first == 0
     for lane in range(lanes):
         pair = min(first + lane, len(totals) - 1)
         a, b = x.ids[pair], y.ids[pair]
@@ -116,7 +118,7 @@ def load_pairs(
         band = max(bands.radii[longer], abs(skew))
         new_walls |= band != buffer[at.radii + lane]
         buffer[at.radii + lane], buffer[at.skews + lane], buffer[at.cutoffs + lane] = band, skew, totals[pair]
-        if bands.weights.size and bands.weight_rows[longer] != batch.weight_rows[lane]:
+        if bands.weights.size and (first == 0 or bands.weight_rows[longer] != batch.weight_rows[lane]):
             batch.weight_rows[lane] = row = bands.weight_rows[longer]
             for offset in range(-at.span, at.span):
                 weight = bands.weights[row, min(abs(offset), bands.weights.shape[1] - 1)]

@@ -74,12 +74,6 @@ def sweeper(compiled: Cell, real: type) -> Any:
     rows = (8 if planes == 1 or sums else 4) * REGISTER_BYTES // 64  # as many as the registers hold
     wide, interleave = rows * lanes, interleaver(real)
 
-    @helper
-    def load_series(buffer: Any, start: int, size: int, values: Any, starts: Any, length: int) -> None:
-        for plane in range(len(values) if any_number else planes):
-            shift = plane * values.shape[1] * values.shape[2]
-            interleave(values, starts, shift, length, buffer, start + plane * size)
-
     @helper(forceinline=False)
     def sum_costs(buffer: Any, at: Places, bottom: int, first: int, count: int) -> None:
         """The costs of `count` steps, over all channels. Two steps share all but one of their loads."""
@@ -139,19 +133,18 @@ def sweeper(compiled: Cell, real: type) -> Any:
         return start
 
     @kernel(variant=f"{compiled.variant()} {real}")
-    def sweep(xs: Any, ys: Any, tables: Any, constant: Any, step: float, totals: Any, signal: Any) -> None:
-        """`totals` holds each pair's cutoff, and gets its total, or infinity if that is past the cutoff.
-
-        `step` is the least cost of a move off the diagonal. The signal counts pairs, once for each channel.
-        """
+    def sweep_in(
+        space: Any, xs: Any, ys: Any, tables: Any, constant: Any, step: float, totals: Any, signal: Any
+    ) -> None:
         align_stack()
-        x, y, bands = Side(*xs), Side(*ys), Bands(*tables)  # Python hands over plain tuples sooner
-        longest = max(x.planes.shape[2], y.planes.shape[2])
-        buffer, at, batch = lay_out(longest, real, len(x.planes) if any_number else planes, rows, lanes)
+        buffer, places, lane = space  # Python hands over plain tuples sooner
+        at, batch = Places(*places), Batch(lane[0], lane[1], lane[2], lane[3], lane[4])
+        x, y, bands = Side(*xs), Side(*ys), Bands(*tables)
         for base in range(0, len(totals), lanes):
             n, m, narrowest, widest = load_pairs(buffer, at, batch, x, y, bands, totals, base, lanes)
-            load_series(buffer, at.x, at.size, x.planes, batch.x_starts, n)
-            load_series(buffer, at.y, at.size, y.planes, batch.y_starts, m)
+            for plane in range(at.planes):
+                interleave(x.planes[plane], batch.x_starts, 0, n, buffer, at.x + plane * at.size)
+                interleave(y.planes[plane], batch.y_starts, 0, m, buffer, at.y + plane * at.size)
             store(buffer, at.row - lanes, fill(real(0), lanes))
             first_end = n
             for length in batch.ns:
@@ -180,6 +173,15 @@ def sweeper(compiled: Cell, real: type) -> Any:
                     first, last = _live_columns(buffer, at, first, filled - 1, bottom, step, lanes)
                     if first > last:
                         break
+
+    def sweep(xs: Any, ys: Any, tables: Any, constant: Any, step: float, totals: Any, signal: Any) -> None:
+        """`totals` holds each pair's cutoff, and gets its total, or infinity if that is past the cutoff.
+
+        `step` is the least cost of a move off the diagonal. The signal counts pairs, once for each channel.
+        """
+        longest = max(xs[0].shape[2], ys[0].shape[2])
+        space = lay_out(longest, real, len(xs[0]) if any_number else planes, rows, lanes)
+        sweep_in(space, xs, ys, tables, constant, step, totals, signal)
 
     return sweep
 
