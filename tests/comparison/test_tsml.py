@@ -95,6 +95,17 @@ def test_what_is_written_reads_back_the_same(cli, ours):
         tsbench.compare("run")
 
 
+def test_a_methods_probabilities_are_written(cli):
+    Path("run").mkdir()
+    key = {"dataset": "Mine", "method": "vote", "resample": 0}
+    pd.DataFrame([key | {"error_rate": 0.5, "label_leak": False}]).to_csv("run/classify.csv", index=False)
+    rows = {"label": ["a", "'=b"], "predicted": "a", "probabilities": ['{"a": 0.6, "c": 0.2}', ""]}
+    pd.DataFrame(key | rows).to_csv("run/predictions.csv", index=False)
+    assert cli("compare", "run", "--tsml", "--out", "out").exit_code == 0
+    lines = Path("out/tsml/vote/Predictions/Mine/testResample0.csv").read_text().splitlines()
+    assert lines[3:] == ["1,1,,0,0.75,0.25", "0,1,,0,1,0"]
+
+
 def test_one_method_can_be_written_and_stale_predictions_cannot(cli, ours):
     assert cli("compare", "run", "--methods", "ed", "--tsml", "--out", "one").exit_code == 0
     assert len(list(Path("one").rglob("*.csv"))) == 1 + 4

@@ -1,6 +1,6 @@
 """Write a comparison: its tables as CSV, Markdown and LaTeX, and its figures."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from pathlib import Path
 from textwrap import fill
 
@@ -30,11 +30,7 @@ def write_comparison(comparison: MethodRanking, notes: list[str], out: Path) -> 
     write_csv(comparison.summary, out / "compare.csv")
     write_csv(comparison.pairs, out / "pairs.csv")
     write_csv(comparison.scores.reset_index(allow_duplicates=True), out / f"{metric.table}.csv")
-    pictures = [
-        _critical_difference(comparison, out),
-        *_scatters(comparison, out),
-        *_sharpshooters(comparison, out),
-    ]
+    pictures = [_critical_difference(comparison, out), *_against_baseline(comparison, out)]
 
     table, scores = brief(comparison.summary), by_dataset(comparison)
     sentences = [*describe(comparison), *notes]
@@ -45,7 +41,8 @@ def write_comparison(comparison: MethodRanking, notes: list[str], out: Path) -> 
         *(f"![{stem}]({stem}.png)" for stem in pictures),
     ]
     if len(times) > 1:
-        seconds = f"{capital(' or '.join(comparison.clocks))} seconds over all the datasets, with any tuning"
+        clocks = sorted(set(comparison.rows.dropna(subset="seconds")["clock"]))
+        seconds = f"{capital(' or '.join(clocks))} seconds over all the datasets, with any tuning"
         write_csv(times, out / "run-time.csv")
         write_atomically(out / "run-time.tex", to_latex(by_run_time(times)) + "\n")
         with figure(out / "run-time", (6.2, 4.4), _FORMATS) as canvas:
@@ -89,38 +86,42 @@ def _critical_difference(comparison: MethodRanking, out: Path) -> str:
     return "critical-difference"
 
 
-def _scatters(comparison: MethodRanking, out: Path) -> list[str]:
-    scores, baseline, stems = comparison.scores, comparison.baseline, []
-    for stem, name, axes in _panels(out, "scatter", list(scores.columns.drop(baseline))):
-        draw = comparison.rounding[[baseline, name]].max()
-        draw_scatter(axes, scores[baseline], scores[name], score=capital(comparison.metric.words), draw=draw)
-        stems.append(stem)
-    return list(dict.fromkeys(stems))
-
-
-def _sharpshooters(comparison: MethodRanking, out: Path) -> list[str]:
-    """For each method that has training accuracies, if the baseline has them too."""
-    if comparison.metric is not ACCURACY:
-        return []
+def _against_baseline(comparison: MethodRanking, out: Path) -> list[str]:
+    scores, baseline, words = comparison.scores, comparison.baseline, capital(comparison.metric.words)
     expected, actual = (
-        table.div(table[comparison.baseline], axis=0).drop(columns=comparison.baseline)
-        for table in (comparison.train_accuracies, comparison.scores)
+        table.div(table[baseline], axis=0).drop(columns=baseline)
+        for table in (comparison.means("train_accuracy"), scores)
     )
-    stems = []
-    for stem, name, axes in _panels(out, "sharpshooter", list(expected.dropna(axis=1, how="all"))):
+
+    def scatter(axes: Axes, name: str) -> None:
+        draw = comparison.rounding[[baseline, name]].max()
+        draw_scatter(axes, scores[baseline], scores[name], score=words, draw=draw)
+
+    def sharpshooter(axes: Axes, name: str) -> None:
         draw_sharpshooter(axes, expected[name], actual[name])
-        axes.set_title(fill(f"{name} against {comparison.baseline}", 40), fontsize=9)
-        stems.append(stem)
-    return list(dict.fromkeys(stems))
+        axes.set_title(fill(f"{name} against {baseline}", 45, max_lines=2), fontsize=9, y=1)
+
+    tuned = list(expected.dropna(axis=1, how="all")) if comparison.metric is ACCURACY else []
+    return _pages(out, "scatter", list(actual), scatter) + _pages(out, "sharpshooter", tuned, sharpshooter)
 
 
-def _panels(out: Path, title: str, names: list[str]) -> Iterator[tuple[str, str, Axes]]:
-    """Axes for each name with its file's stem, on as many pages as the names need."""
+def _pages(out: Path, title: str, names: list[str], draw: Callable[[Axes, str], None]) -> list[str]:
+    """Draw a square panel for each name, on as many pages as they need, and return the files' stems."""
+    stems = []
     for page, start in enumerate(range(0, len(names), _PANELS), 1):
         shown = names[start : start + _PANELS]
         columns = len(shown) if len(shown) < 4 else 2 if len(shown) == 4 else 3
         rows = -(-len(shown) // columns)
-        stem = title if page == 1 else f"{title}-{page}"
-        with figure(out / stem, (3.6 * columns, 3.6 * rows), _FORMATS) as canvas:
-            for place, name in enumerate(shown, 1):
-                yield stem, name, canvas.add_subplot(rows, columns, place)
+        stems.append(title if page == 1 else f"{title}-{page}")
+        with figure(out / stems[-1], (3.8 * columns, 3.8 * rows), _FORMATS) as canvas:
+            # Margins and labels are placed by hand, since measuring the ticks takes longer than drawing.
+            canvas.set_layout_engine("none")
+            for place, name in enumerate(shown):
+                left, top = place % columns + 0.23, place // columns + 0.11
+                axes = canvas.add_axes((left / columns, 1 - (top + 0.72) / rows, 0.72 / columns, 0.72 / rows))
+                axes.xaxis.set_label_coords(0.5, -0.1)
+                axes.yaxis.set_label_coords(-0.17, 0.5)
+                axes.locator_params(nbins=4)
+                axes.set_title("", y=1)
+                draw(axes, name)
+    return stems

@@ -7,13 +7,16 @@ from textwrap import fill
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, NullFormatter
 from numpy.typing import ArrayLike
 
-from tsbench.comparison.statistics import DRAW, gains, wins_draws_losses
+from tsbench.comparison.statistics import DRAW, gains
 from tsbench.output.canvas import COLORS, shortened
 
 _GREY = "0.45"
+_OUTCOMES = (("wins", 1, COLORS[0], "^"), ("draws", 0, _GREY, "o"), ("losses", -1, COLORS[1], "v"))
+_CORNERS = {"foretold gain": (1, 1), "false hope": (1, -1), "missed gain": (-1, 1), "foretold loss": (-1, -1)}
 #: Where a name may stand, from its point.
 _OFFSETS = np.array([(x, y) for x in (0.03, -0.03, 0, 0.1, -0.1) for y in np.arange(-12, 13) / 50 if x or y])
 
@@ -26,17 +29,11 @@ def draw_scatter(
     gain = gains(both["y"], both["x"], draw)
     low = max(0.0, both.to_numpy().min(initial=0.95) - 0.05)
     axes.set(xlim=(low, 1.02), ylim=(low, 1.02), aspect="equal")
-    axes.set(xlabel=fill(f"{score} of {x.name}", 40), ylabel=fill(f"{score} of {y.name}", 40))
+    axes.set(xlabel=fill(f"{score} of {x.name}", 45), ylabel=fill(f"{score} of {y.name}", 45))
     axes.axline((0, 0), slope=1, color=_GREY, linewidth=0.7)
-    kinds = (
-        ("wins", gain > 0, COLORS[0], "^"),
-        ("draws", gain == 0, _GREY, "o"),
-        ("losses", gain < 0, COLORS[1], "v"),
-    )
-    for count, (word, chosen, color, marker) in zip(
-        wins_draws_losses(both["y"], both["x"], draw), kinds, strict=True
-    ):
-        axes.plot(*both[chosen].to_numpy().T, marker, color=color, markersize=3.5, label=f"{word}: {count}")
+    for word, sign, color, marker in _OUTCOMES:
+        own = both[np.sign(gain) == sign]
+        axes.plot(*own.to_numpy().T, marker, color=color, markersize=3.5, label=f"{word}: {len(own)}")
     axes.legend(
         loc="lower center",
         bbox_to_anchor=(0.5, 1),
@@ -69,14 +66,8 @@ def draw_sharpshooter(axes: Axes, expected: pd.Series, actual: pd.Series, named:
     axes.plot(
         *both[tied].to_numpy().T, "o", markersize=3.5, color=_GREY, fillstyle="none", markeredgewidth=0.7
     )
-    corners = {
-        "foretold gain": (1, 1),
-        "false hope": (1, -1),
-        "missed gain": (-1, 1),
-        "foretold loss": (-1, -1),
-    }
     taken = []
-    for words, (right, top) in corners.items():
+    for words, (right, top) in _CORNERS.items():
         count = ((foretold == right) & (came == top)).sum()
         text, lower = f"{words}: {count}", right > 0 > top
         axes.text(
@@ -133,7 +124,7 @@ def _name_points(
 
     `scale` is three inches over the axes' width.
     """
-    places = _places(axes, points)
+    places, leaders = _places(axes, points), []
     occupied, offsets = np.vstack([places, *taken]), _OFFSETS * scale
     for row in np.argsort(-weights, kind="stable")[: min(count, (weights > 0).sum())]:
         name = shortened(str(points.index[row]), 40)
@@ -142,18 +133,21 @@ def _name_points(
         hidden = (np.abs(centres[:, None] - occupied) < half + 0.018 * scale).all(axis=2).sum(axis=1)
         centre = centres[(hidden + np.hypot(*offsets.T)).argmin()]
         occupied = np.vstack([occupied, centre + np.linspace(-1, 1, 12)[:, None] * [half[0], 0]])
-        axes.annotate(
+        axes.text(
+            centre[0],
+            centre[1],
             name,
-            tuple(points.iloc[row]),
-            tuple(centre),
-            textcoords="axes fraction",
+            transform=axes.transAxes,
             ha="center",
             va="center",
-            fontsize=6.5,
+            size=6.5,
             in_layout=False,
-            bbox={"pad": 0, "visible": False},
-            arrowprops={"arrowstyle": "-", "color": _GREY, "linewidth": 0.4, "shrinkA": 1, "shrinkB": 2},
         )
+        leaders += [places[row], np.clip(places[row], centre - half, centre + half), (np.nan, np.nan)]
+    # One line for all, as an arrow for each name takes longer to draw than the rest of the panel.
+    axes.add_artist(
+        Line2D(*np.reshape(leaders, (-1, 2)).T, transform=axes.transAxes, c=_GREY, lw=0.4, zorder=1)
+    )
 
 
 def draw_critical_difference(

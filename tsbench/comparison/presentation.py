@@ -7,7 +7,7 @@ import pandas as pd
 
 from tsbench.comparison.metric import METRICS
 from tsbench.comparison.ranking import MethodRanking
-from tsbench.comparison.statistics import CONFIDENCE, DRAW, gains
+from tsbench.comparison.statistics import CONFIDENCE, DRAW, friedman, gains
 from tsbench.output.markup import Numeral
 
 _SCORE, _RANK = ".4f", ".2f"
@@ -20,7 +20,7 @@ def describe(comparison: MethodRanking) -> list[str]:
         "bootstrap intervals over the datasets. p is from Wilcoxon's two-sided signed-rank test, with Holm's "
         "correction over all pairs of methods."
     ]
-    statistic, p = comparison.friedman
+    statistic, p = friedman(comparison.ranks)
     if not isnan(p):
         sentences.append(f"Friedman's test of equal ranks: chi-squared = {statistic:.1f}, p = {p:.2g}.")
     # Winning on all of n datasets gives p = 2 / 2ⁿ, which Holm's first step multiplies by the pairs.
@@ -56,8 +56,7 @@ def brief(summary: pd.DataFrame) -> pd.DataFrame:
 
 def by_dataset(comparison: MethodRanking) -> pd.DataFrame:
     """Datasets by methods, and then two rows: the means, and the mean ranks."""
-    scores = comparison.scores
-    rounding = comparison.rounding[scores.columns]
+    scores, rounding = comparison.scores, comparison.rounding
     rows = [
         [name, *_best(own, _SCORE, draw=np.maximum(rounding, rounding[own.idxmax()]))]
         for name, own in scores.iterrows()

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,6 @@ from tsbench.comparison.metric import ACCURACY, Metric
 from tsbench.comparison.pairing import paired
 from tsbench.comparison.statistics import (
     bootstrap_means,
-    friedman,
     gains,
     holm,
     interval,
@@ -35,18 +34,58 @@ class MethodRanking:
     baseline: str
     #: The family-wise level at which two methods count as different.
     level: float
-    #: Datasets by methods.
+    seed: int
+    #: The scores that were paired, as `read_scores` has them.
+    rows: pd.DataFrame
+    #: Their means, as datasets by methods.
     scores: pd.DataFrame
-    #: For each method, how far its scores may lie from their exact values.
-    rounding: pd.Series
-    #: Leave-one-out accuracies on the training splits; NaN for a method that was not tuned.
-    train_accuracies: pd.DataFrame
-    summary: pd.DataFrame
-    pairs: pd.DataFrame
-    #: Friedman's χ² and p.
-    friedman: tuple[float, float]
-    #: What the summary's seconds measure: "processor", "wall-clock", or both.
-    clocks: list[str]
+    #: For each method, the datasets that only others have.
+    lacks: dict[str, list[str]]
+
+    def means(self, column: str) -> pd.DataFrame:
+        return _means(self.rows, column).reindex_like(self.scores)
+
+    @cached_property
+    def rounding(self) -> pd.Series:
+        """For each method, how far its scores may lie from their exact values."""
+        return self.rows.groupby("method")["rounding"].max()[self.scores.columns]
+
+    @cached_property
+    def ranks(self) -> pd.DataFrame:
+        return ranks(self.scores, self.rounding)
+
+    @cached_property
+    def _drawn(self) -> pd.DataFrame:
+        drawn = bootstrap_means(self.scores, self.seed)
+        return drawn if len(self.scores) > 1 else drawn * np.nan  # one dataset shows no spread
+
+    def _versus(self, a: str, b: str) -> tuple[float, ...]:
+        own, other = (self.scores[name].to_numpy() for name in (a, b))
+        both, spread = (own, other, max(self.rounding[a], self.rounding[b])), self._drawn[a] - self._drawn[b]
+        return *wins_draws_losses(*both), (own - other).mean(), *interval(spread.to_numpy()), wilcoxon(*both)
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        rows = [(a, b, *self._versus(a, b)) for a, b in combinations(self.scores, 2)]
+        pairs = pd.DataFrame(rows, columns=["method", "against", *_PAIR])
+        return pairs.assign(p_holm=holm(pairs["p_value"]))
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        adjusted = {frozenset(pair[:2]): pair.p_holm for pair in self.pairs.itertuples(index=False)}
+        metric, seconds, rows = self.metric.name, self.means("seconds").sum(skipna=False), []
+        for name, own in self.scores.items():
+            low, high = interval(self._drawn[name])
+            row = {"method": name, "datasets": len(own), "mean_rank": self.ranks[name].mean()}
+            row |= {f"mean_{metric}": own.mean(), f"{metric}_low": low, f"{metric}_high": high}
+            row |= {
+                "baseline": self.baseline,
+                **dict(zip(_PAIR, self._versus(name, self.baseline), strict=True)),
+            }
+            row |= {"p_value": np.nan} if name == self.baseline else {}
+            row |= {"p_holm": adjusted.get(frozenset((name, self.baseline)), np.nan)}
+            rows.append(row | {"lacks": " ".join(self.lacks[name]), "seconds": round(seconds[name], 4)})
+        return pd.DataFrame(rows)
 
     @property
     def different(self) -> set[frozenset[str]]:
@@ -96,64 +135,20 @@ def compare_scores(
     lacks = _lacking(scores, names, notes)
     scores = scores[~scores["dataset"].isin({dataset for own in lacks.values() for dataset in own})]
     scores = paired(scores, splits, metric is ACCURACY, notes)
-    means = scores.groupby(["dataset", "method"])[["score", "train_accuracy", "seconds"]].mean().unstack()
-    table = means["score"].reindex(index=scores["dataset"].unique(), columns=names)
+    table = _means(scores, "score").reindex(index=scores["dataset"].unique(), columns=names)
     if (partial := table.isna().any(axis=1)).any():
         cause = f"Not every method has a score on the given split of {some(list(table.index[partial]))}."
         if partial.all():
             raise DataError(f"{cause} Choose with --methods.")
         notes.append(f"{cause} Those are left out.")
-    table = table[~partial]
-
-    rounding = scores.groupby("method")["rounding"].max()
-    ranked = ranks(table, rounding[names])
-    mean_ranks = ranked.mean()
+    table = table[~partial].rename_axis(index="dataset", columns=None)
+    mean_ranks = ranks(table, scores.groupby("method")["rounding"].max()[names]).mean()
     order = sorted(names, key=lambda name: (mean_ranks[name], -round(table[name].mean(), 12)))
-    table = table[order].rename_axis(index="dataset", columns=None)
-    baseline = baseline or order[0]
-    values = {name: table[name].to_numpy() for name in order}
-    drawn = {name: own.to_numpy() for name, own in bootstrap_means(table, seed).items()}
-    if len(table) == 1:
-        drawn = dict.fromkeys(order, np.full(1, np.nan))  # one dataset shows no spread
+    return MethodRanking(metric, baseline or order[0], level, seed, scores, table[order], lacks)
 
-    def versus(a: str, b: str) -> tuple[Any, ...]:
-        both = values[a], values[b], max(rounding[a], rounding[b])
-        gain = (values[a] - values[b]).mean()
-        return *wins_draws_losses(*both), gain, *interval(drawn[a] - drawn[b]), wilcoxon(*both)
 
-    pairs = pd.DataFrame(
-        [(a, b, *versus(a, b)) for a, b in combinations(order, 2)], columns=["method", "against", *_PAIR]
-    )
-    pairs["p_holm"] = holm(pairs["p_value"])
-    adjusted = {frozenset(pair[:2]): pair.p_holm for pair in pairs.itertuples(index=False)}
-    seconds = means["seconds"].reindex_like(table).sum(skipna=False)
-    summary = []
-    for name in order:
-        low, high = interval(drawn[name])
-        row = {"method": name, "datasets": len(table), "mean_rank": mean_ranks[name]}
-        row |= {
-            f"mean_{metric.name}": values[name].mean(),
-            f"{metric.name}_low": low,
-            f"{metric.name}_high": high,
-        }
-        row |= {"baseline": baseline, **dict(zip(_PAIR, versus(name, baseline), strict=True))}
-        row |= {"p_value": np.nan} if name == baseline else {}
-        row |= {"p_holm": adjusted.get(frozenset((name, baseline)), np.nan)}
-        summary.append(row | {"lacks": " ".join(lacks[name]), "seconds": round(seconds[name], 4)})
-    clocks = sorted(set(scores["clock"][scores["seconds"].notna()]))
-    trained = means["train_accuracy"].reindex_like(table)
-    return MethodRanking(
-        metric,
-        baseline,
-        level,
-        table,
-        rounding,
-        trained,
-        pd.DataFrame(summary),
-        pairs,
-        friedman(ranked),
-        clocks,
-    )
+def _means(scores: pd.DataFrame, column: str) -> pd.DataFrame:
+    return scores.groupby(["dataset", "method"])[column].mean().unstack()
 
 
 def _lacking(scores: pd.DataFrame, names: list[str], notes: list[str]) -> dict[str, list[str]]:

@@ -112,7 +112,7 @@ def _long(sheet: ScoreSheet, key: str, metric: Metric, kind: str | None) -> pd.D
     rows["score"] = _fractions(sheet, [score], kind)[score]
     rows["averaged"] = bool(_AVERAGED.search(score))
     rows["train_accuracy"] = 1 - sheet.numbers("train_error_rate")
-    rows["seconds"], rows["n_test"] = (sheet.parsed(name).astype(float) for name in ("seconds", "n_test"))
+    rows["seconds"], rows["n_test"] = (sheet.parsed(name)[0] for name in ("seconds", "n_test"))
     if "label_leak" in sheet.cells or "split_id" in sheet.cells:
         return _our_own(sheet, rows)
     counters = {name: sheet.numbers(name).fillna(0).astype(int) for name in sheet.columns(_RESAMPLE)}
@@ -205,7 +205,7 @@ def _of_metric(sheet: ScoreSheet, columns: list[str], metric: Metric) -> list[st
 
 
 def _has_percents(sheet: ScoreSheet, column: str) -> bool:
-    return "(%)" in column or any("%" in cell for cell in sheet.words(column))
+    return "(%)" in column or any("%" in cell for cell in sheet.text(column).unique())
 
 
 def _fractions(sheet: ScoreSheet, columns: list[str], kind: str | None) -> pd.DataFrame:

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from tsbench.datasets.tables.layout import Layout, detect_layout, is_ignored
+from tsbench.datasets.tables.layout import Layout, detect_layout, is_bare, is_ignored
 from tsbench.datasets.tables.table import open_blocks
 from tsbench.errors import DataError
 from tsbench.output.tables import unguarded
@@ -24,18 +25,9 @@ _ANNOTATION = r"(?:\s*%|\s*\(\s*[\d.,]+\s*\)|\s*(?:±|\+/?-)\s*\d+(?:[.,]\d+)?|\
 _IN_CELL = re.compile(rf"(?<=\d){_ANNOTATION}$")
 _IN_LINE = re.compile(rf'((?:^|[,;\t|"])\s*[\d.,]*\d|\s\d*[.,]\d+){_ANNOTATION}')
 #: Those of the `classify` table that are looked up by name, in any letter case.
-_OUR_COLUMNS = {
-    "edition",
-    "error_rate",
-    "label_leak",
-    "method",
-    "n_test",
-    "params",
-    "resample",
-    "seconds",
-    "split_id",
-    "train_error_rate",
-}
+_OUR_COLUMNS = re.compile(
+    r"edition|(train_)?error_rate|label_leak|method|n_test|params|resample|seconds|split_id", re.I
+)
 #: How many lines the layout is judged from.
 _HEAD = 400
 
@@ -55,29 +47,27 @@ class ScoreSheet:
 
     def text(self, column: str) -> pd.Series:
         """Empty where the table has no such column."""
-        return pd.Series(self.words(column), self.cells.index)
+        cells = self.cells[column] if column in self.cells else pd.Series("", self.cells.index)
+        return cells.astype(str).where(cells.notna(), "")
 
-    def words(self, column: str) -> list[str]:
-        if column not in self.cells:
-            return [""] * len(self.cells)
-        return list(map(str, self.cells[column].astype(object).to_numpy(na_value="")))
-
-    def parsed(self, column: str) -> pd.Series:
-        """NaN for an empty cell, and None for text."""
-        if column in self.cells and pd.api.types.is_numeric_dtype(self.cells[column]):
-            return self.cells[column].astype(float)
-        values = [self.number(_IN_CELL.sub("", cell)) for cell in self.words(column)]
-        return pd.Series(values, self.cells.index, dtype=object)
+    def parsed(self, column: str) -> tuple[pd.Series, pd.Series]:
+        """The numbers, with NaN for any other cell, and which cells hold words."""
+        if column in self.cells and pd.api.types.is_numeric_dtype(cells := self.cells[column]):
+            return cells.astype(float), pd.Series(False, cells.index)
+        cells = self.text(column)
+        numbers = {cell: self.number(_IN_CELL.sub("", cell)) for cell in cells.unique()}
+        return cells.map(numbers).astype(float), cells.isin(
+            [cell for cell in numbers if numbers[cell] is None]
+        )
 
     def is_numeric(self, column: str) -> bool:
-        values = self.parsed(column).tolist()
-        return sum(value is not None and value == value for value in values) > values.count(None)
+        numbers, worded = self.parsed(column)
+        return bool(numbers.count() > worded.sum())
 
     def numbers(self, column: str) -> pd.Series:
-        values = self.parsed(column)
-        if any(worded := [value is None for value in values.tolist()]):
-            self.refuse(pd.Series(worded, values.index), column, "is no number. Leave a missing score empty")
-        return values.astype(float)
+        numbers, worded = self.parsed(column)
+        self.refuse(worded, column, "is no number. Leave a missing score empty")
+        return numbers
 
     def refuse(self, faulty: pd.Series, column: str, reason: str) -> None:
         if faulty.any():
@@ -100,19 +90,23 @@ def read_sheet(file: Path, title: str) -> ScoreSheet:
     layout = _layout(str(file), lines[:_HEAD])
     if not layout.names:
         raise DataError(f"{file} has no header. Add a line that names the dataset column and each method.")
-    split = {n: layout.split(text) for n, text in lines[layout.start - 1 :] if not is_ignored(text)}
     rows = {
-        n: [unguarded(cell.strip()) for cell in cells] for n, cells in split.items() if "".join(cells).strip()
+        n: layout.split(text)
+        for n, text in lines[layout.start - 1 :]
+        if not (is_ignored(text) or is_bare(text))
     }
-    for cell in (cell for cells in [layout.names, *rows.values()] for cell in cells):
-        if cell.endswith('"') and cell.count('"') == 1:
-            raise DataError(f"{file}: the cell that ends in {cell} seems to hold a line break. Remove it.")
     names = _column_names(str(file), layout.names, len(rows))
-    for line, cells in rows.items():
-        if any(cells[len(names) :]):
-            raise DataError(f"{file}, line {line} has {len(cells)} cells under {len(names)} column names.")
-        rows[line] = [*cells, *[""] * len(names)][: len(names)]
-    return ScoreSheet(str(file), title, pd.DataFrame.from_dict(rows, "index", columns=names), layout.number)
+    for line, row in rows.items():
+        if "".join(row[len(names) :]).strip():
+            raise DataError(f"{file}, line {line} has {len(row)} cells under {len(names)} column names.")
+    cells = pd.DataFrame(list(rows.values()), list(rows), dtype=object).reindex(columns=range(len(names)))
+    codes, written = pd.factorize(cells.to_numpy(object, na_value="").ravel())
+    plain = np.array([unguarded(cell.strip()) for cell in written], object)
+    for cell in (cell for cell in (*names, *plain) if cell.endswith('"') and cell.count('"') == 1):
+        raise DataError(f"{file}: the cell that ends in {cell} seems to hold a line break. Remove it.")
+    return ScoreSheet(
+        str(file), title, pd.DataFrame(plain[codes].reshape(cells.shape), cells.index, names), layout.number
+    )
 
 
 def _layout(place: str, lines: list[tuple[int, str]]) -> Layout:
@@ -145,7 +139,7 @@ def _is_header(cells: list[str], layout: Layout, among_rows: bool) -> bool:
 
 def _column_names(place: str, given: Iterable[str], rows: int) -> list[str]:
     names = [" ".join(unguarded(name).split()) or f"Unnamed: {j}" for j, name in enumerate(given)]
-    names = [name.lower() if name.lower() in _OUR_COLUMNS else name for name in names]
+    names = [name.lower() if _OUR_COLUMNS.fullmatch(name) else name for name in names]
     if not rows:
         raise DataError(f"{place} has no rows of scores.")
     if len(set(names)) < len(names):

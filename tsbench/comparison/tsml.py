@@ -10,6 +10,7 @@ A prediction file is METHOD/Predictions/DATASET/testResampleN.csv. As of tsml-ev
 Classes are numbered from 0, and -1 stands for a figure that was not measured.
 """
 
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -102,9 +103,9 @@ def write_tsml(scores: pd.DataFrame, metric: Metric, out: Path) -> None:
         write_csv(table.reset_index(), file)
     missing = set(scores["method"])
     with progress("Writing predictions", len(scores), "file") as bar:
-        for row, labels, predicted in _with_predictions(scores, metric):
+        for row, own in _with_predictions(scores, metric):
             file = out / row.folder / "Predictions" / row.problem / f"testResample{row.number}.csv"
-            _write_predictions(file, row, labels, predicted)
+            _write_predictions(file, row, own)
             missing.discard(row.method)
             bar.update()
     if missing:
@@ -129,13 +130,15 @@ def _file_names(names: pd.Series) -> pd.Series:
     return names.map(safe)
 
 
-def _with_predictions(scores: pd.DataFrame, metric: Metric) -> Iterator[tuple[Any, np.ndarray, np.ndarray]]:
-    """Each row that has predictions, with its series' labels and predicted labels."""
+def _with_predictions(scores: pd.DataFrame, metric: Metric) -> Iterator[tuple[Any, pd.DataFrame]]:
+    """Each row that has predictions, with its part of the run's table of them."""
     key, rows = ["dataset", "method", "resample"], list(scores.dropna(subset="predictions").itertuples())
+    wanted = [*key, "label", "predicted", "probabilities"]
     for file in prediction_tables(scores):
         try:
-            table = pd.read_csv(file, usecols=[*key, "label", "predicted"], dtype=str, na_filter=False)
-        except ValueError as error:
+            table = pd.read_csv(file, usecols=wanted.__contains__, dtype=str, na_filter=False)
+            table = table.assign(probabilities=table.get("probabilities", ""))[wanted]
+        except (KeyError, ValueError) as error:
             raise DataError(f"{file} is not as `classify` wrote it ({error}). Run that again.") from None
         found = {tuple(map(unguarded, names)): own for names, own in table.groupby(key)}
         for row in (row for row in rows if row.predictions[0] == file):
@@ -146,13 +149,20 @@ def _with_predictions(scores: pd.DataFrame, metric: Metric) -> Iterator[tuple[An
                     f"{file} does not give the score of {row.method} on {row.dataset}, so it is left from "
                     "another run. Run `classify --predictions` again."
                 )
-            yield row, labels, predicted
+            yield row, own
 
 
-def _write_predictions(file: Path, row: Any, labels: np.ndarray, predicted: np.ndarray) -> None:
-    classes, codes = np.unique(np.concatenate([labels, predicted]), return_inverse=True)
-    count = len(classes)
-    encoder = {unguarded(label): code for code, label in enumerate(classes.tolist())}
+def _write_predictions(file: Path, row: Any, own: pd.DataFrame) -> None:
+    """A method that gives no probabilities is sure of its prediction."""
+    labels, predicted = (np.array(list(map(unguarded, own[column]))) for column in ("label", "predicted"))
+    shares = [
+        json.loads(cell) if cell else {said: 1}
+        for cell, said in zip(own["probabilities"], predicted, strict=True)
+    ]
+    encoder = {
+        name: code for code, name in enumerate(sorted(map(str, set(labels).union(predicted, *shares))))
+    }
+    count = len(encoder)
     milliseconds = -1 if np.isnan(row.seconds) else round(1000 * row.seconds, 3)
     head = [
         f"{row.problem},{row.folder},TEST,{row.number},MILLISECONDS,Written by tsbench. "
@@ -164,7 +174,8 @@ def _write_predictions(file: Path, row: Any, labels: np.ndarray, predicted: np.n
     file.parent.mkdir(parents=True, exist_ok=True)
     with file.open("w", encoding="utf-8", newline="\n") as text:
         text.writelines(line + "\n" for line in head)
-        text.writelines(
-            f"{true},{said},{',0' * said},1{',0' * (count - said - 1)}\n"
-            for true, said in codes.reshape(2, -1).T.tolist()
-        )
+        for true, said, given in zip(labels, predicted, shares, strict=True):
+            cells, total = ["0"] * count, sum(given.values())
+            for name, share in given.items():
+                cells[encoder[name]] = f"{share / total:.9g}"
+            text.write(f"{encoder[true]},{encoder[said]},,{','.join(cells)}\n")

@@ -27,6 +27,13 @@ def test_a_given_split_is_kept_and_copied():
     assert pickle.loads(pickle.dumps(data)).checksum == data.checksum
 
 
+def test_the_callers_array_is_neither_changed_nor_kept():
+    gapped, whole = np.where(np.arange(6) == 2, np.nan, ONE), ONE[:2].copy()
+    assert Dataset(gapped, Y).gaps == np.isnan(gapped).sum() == 20
+    for seed in range(4):  # one of these leaves the rows in their order
+        assert not np.shares_memory(Dataset(whole, [0, 0], seed=seed).train, whole)
+
+
 def test_a_drawn_split_is_that_of_the_same_table_in_a_file(load):
     assert Dataset(ONE, Y, seed=4).checksum == load(FRAME, seed=4).checksum != Dataset(ONE, Y).checksum
     assert Dataset(ONE, Y, groups=GROUPS).checksum == load(FRAME.assign(patient=GROUPS)).checksum

@@ -79,7 +79,7 @@ class Dataset:
     def of(cls, cases: Cases, name: str, seed: int, files: Sequence[Path] = ()) -> "Dataset":
         """In the source's own split, or else a random one. Either keeps the order of the series."""
         tested = _drawn_split(cases, seed) if cases.tested is None else cases.tested
-        if (tested[:-1] > tested[1:]).any():
+        if cases.tested is None or (tested[:-1] > tested[1:]).any():  # this also copies a caller's array
             cases = cases[np.argsort(tested, kind="stable")]
         cut = [np.count_nonzero(~tested)]
         train, test = np.split(np.ascontiguousarray(cases.series), cut)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tsbench.datasets.labelled.packing import pack, wastes_room
+from tsbench.datasets.labelled.packing import pack
 
 #: Makes the error for a series, from its number and the cause.
 Fault = Callable[[int, str], Exception]
@@ -24,22 +24,20 @@ def fill_gaps(series: np.ndarray) -> int:
 
 
 def mended(series: np.ndarray | list[np.ndarray], fault: Fault) -> tuple[np.ndarray, int]:
-    """The series checked and packed, with their gaps filled in place, and how many values that took."""
-    if series[0].ndim == 2 and len(series[0]) == 1:
-        series = [one[0] for one in series] if isinstance(series, list) else series[:, 0]
+    """The series checked and packed, with their gaps filled, and how many values that took."""
     if isinstance(series, list) and len({one.shape for one in series}) == 1:
         series = np.array(series)
+    if series[0].ndim == 2 and len(series[0]) == 1:
+        series = [one[0] for one in series] if isinstance(series, list) else series[:, 0]
     if not isinstance(series, list) and series.size and np.isfinite(series).all():
         return series, 0
     trimmed, gaps = [], 0
     for number, one in enumerate(series):
         if not (one.size and np.isfinite(one).all()):
-            one, filled = _mend(one, number, fault)
+            one, filled = _mend(one.copy(), number, fault)
             gaps += filled
         trimmed.append(one)
-    if isinstance(series, list) or wastes_room(trimmed):
-        return pack(trimmed), gaps
-    return series[..., : max(one.shape[-1] for one in trimmed)], gaps
+    return pack(trimmed), gaps
 
 
 def _mend(one: np.ndarray, number: int, fault: Fault) -> tuple[np.ndarray, int]:

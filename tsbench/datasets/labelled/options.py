@@ -1,11 +1,9 @@
 """What a user may state about a table of labelled series."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass
 
 from tsbench.datasets.tables.options import TableOptions
-from tsbench.errors import UsageError, unknown_name
+from tsbench.errors import UsageError
 
 #: A name, or a position from 0. None leaves the choice to tsbench, and False says that there is none.
 Column = str | int | None
@@ -29,10 +27,3 @@ class Labelling(TableOptions):
                 vars(self)[name] = ",".join(map(str, given))
             elif str(given).lower() in ("none", "off") and given is not None:
                 vars(self)[name] = False
-
-    @classmethod
-    def of(cls, given: Mapping[str, Any]) -> "Labelling":
-        known = [field.name for field in fields(cls)]
-        for name in given.keys() - known:
-            raise unknown_name("option", name, known)
-        return cls(**given)

@@ -37,7 +37,9 @@ def wide_series(roles: Roles, ucr_named: bool) -> Gathered:
     )
 
 
-def _held_series(grid: Grid) -> list[np.ndarray]:
+def _held_series(grid: Grid) -> list[np.ndarray] | np.ndarray:
+    if len(grid.sheets) == 1 and isinstance(whole := grid.sheets[0].series, np.ndarray):
+        return whole
     series = [one for sheet in grid.sheets if sheet.series is not None for one in sheet.series]
     counts = [len(one) if one.ndim == 2 else 1 for one in series]
     for row in (row for row, count in enumerate(counts) if count != counts[0]):

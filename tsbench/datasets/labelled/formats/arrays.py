@@ -24,7 +24,10 @@ def as_names(values: Any, count: int, what: str) -> np.ndarray:
         raise DataError(
             f"There are {count:,} series, but {what} have the shape {array.shape}. Give one each."
         )
-    names, codes = spell([distinct(list(map(as_cell, array.tolist())))])[0]
+    plain = array.dtype.kind in "iuU" and not np.ma.is_masked(array)  # so that equal items are equal cells
+    items, places = distinct(array.tolist()) if plain else (array.tolist(), np.arange(count))
+    names, codes = spell([distinct(list(map(as_cell, items)))])[0]
+    codes = codes[places]
     if "" in names:
         row = np.argmax(codes == names.index(""))
         raise DataError(f"Entry {row} of {what} is missing. Fill it in, or leave that series out.")
@@ -43,11 +46,11 @@ def _floats(values: Any) -> np.ndarray:
     array = np.asanyarray(values)
     if array.dtype.kind in "cMm":
         raise TypeError(f"it holds {array.dtype}")
-    return np.asarray(np.ma.filled(array.astype(np.float64, order="C"), np.nan))
+    return np.asarray(np.ma.filled(array.astype(np.float64, copy=False), np.nan))
 
 
 def as_rows(series: Any, source: str) -> list[np.ndarray] | np.ndarray:
-    """A checked copy of series shaped (cases, time) or (cases, channels, time), or of a list of series."""
+    """As floats: series shaped (cases, time) or (cases, channels, time), or of a list of series."""
     try:
         listed = isinstance(series, list | tuple) or getattr(series, "dtype", None) == np.dtype(object)
         rows: Any = [_floats(one) for one in series] if listed else _floats(series)
