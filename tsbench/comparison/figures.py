@@ -29,7 +29,10 @@ def draw_scatter(
     gain = gains(both["y"], both["x"], draw)
     low = max(0.0, both.to_numpy().min(initial=0.95) - 0.05)
     axes.set(xlim=(low, 1.02), ylim=(low, 1.02), aspect="equal")
-    axes.set(xlabel=fill(f"{score} of {x.name}", 45), ylabel=fill(f"{score} of {y.name}", 45))
+    axes.set(
+        xlabel=fill(f"{score} of {x.name}", 45, max_lines=2),
+        ylabel=fill(f"{score} of {y.name}", 45, max_lines=2),
+    )
     axes.axline((0, 0), slope=1, color=_GREY, linewidth=0.7)
     for word, sign, color, marker in _OUTCOMES:
         own = both[np.sign(gain) == sign]

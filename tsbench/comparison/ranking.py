@@ -55,14 +55,15 @@ class MethodRanking:
         return ranks(self.scores, self.rounding)
 
     @cached_property
-    def _drawn(self) -> pd.DataFrame:
+    def _drawn(self) -> dict[str, np.ndarray]:
         drawn = bootstrap_means(self.scores, self.seed)
-        return drawn if len(self.scores) > 1 else drawn * np.nan  # one dataset shows no spread
+        drawn = drawn if len(self.scores) > 1 else drawn * np.nan  # one dataset shows no spread
+        return {name: own.to_numpy() for name, own in drawn.items()}
 
     def _versus(self, a: str, b: str) -> tuple[float, ...]:
         own, other = (self.scores[name].to_numpy() for name in (a, b))
         both, spread = (own, other, max(self.rounding[a], self.rounding[b])), self._drawn[a] - self._drawn[b]
-        return *wins_draws_losses(*both), (own - other).mean(), *interval(spread.to_numpy()), wilcoxon(*both)
+        return *wins_draws_losses(*both), (own - other).mean(), *interval(spread), wilcoxon(*both)
 
     @cached_property
     def pairs(self) -> pd.DataFrame:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -47,18 +48,17 @@ class ScoreSheet:
 
     def text(self, column: str) -> pd.Series:
         """Empty where the table has no such column."""
-        cells = self.cells[column] if column in self.cells else pd.Series("", self.cells.index)
-        return cells.astype(str).where(cells.notna(), "")
+        if column not in self.cells:
+            return pd.Series("", self.cells.index)
+        return pd.Series(map(str, self.cells[column].astype(object).to_numpy(na_value="")), self.cells.index)
 
-    def parsed(self, column: str) -> tuple[pd.Series, pd.Series]:
+    def parsed(self, column: str) -> tuple[pd.Series, Any]:
         """The numbers, with NaN for any other cell, and which cells hold words."""
         if column in self.cells and pd.api.types.is_numeric_dtype(cells := self.cells[column]):
-            return cells.astype(float), pd.Series(False, cells.index)
-        cells = self.text(column)
-        numbers = {cell: self.number(_IN_CELL.sub("", cell)) for cell in cells.unique()}
-        return cells.map(numbers).astype(float), cells.isin(
-            [cell for cell in numbers if numbers[cell] is None]
-        )
+            return cells.astype(float), np.zeros(len(cells), bool)
+        codes, written = self.text(column).factorize()
+        numbers = np.array([self.number(_IN_CELL.sub("", cell)) for cell in written], object)[codes]
+        return pd.Series(numbers.astype(float), self.cells.index), np.isin(numbers, np.array([None]))
 
     def is_numeric(self, column: str) -> bool:
         numbers, worded = self.parsed(column)
@@ -69,9 +69,9 @@ class ScoreSheet:
         self.refuse(worded, column, "is no number. Leave a missing score empty")
         return numbers
 
-    def refuse(self, faulty: pd.Series, column: str, reason: str) -> None:
+    def refuse(self, faulty: Any, column: str, reason: str) -> None:
         if faulty.any():
-            line = faulty.idxmax()
+            line = self.cells.index[faulty.argmax()]
             raise DataError(
                 f"{self.place}, line {line}: {self.text(column)[line]!r} under {column} {reason}."
             )

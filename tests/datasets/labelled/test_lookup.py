@@ -111,6 +111,7 @@ def test_a_parsed_copy_serves_until_it_is_stale_or_damaged(tmp_path, cache, monk
     first, second = load_dataset(tmp_path / "Coffee"), load_dataset(tmp_path / "Coffee")
     assert len(reads) == 1
     np.testing.assert_equal(vars(second), vars(first))
+    assert second.train.flags.writeable
     (entry,) = (cache / "parsed").iterdir()
     content = entry.read_bytes()
     for damaged in (content[:5000] + bytes(8) + content[5008:], content[:-100], b""):

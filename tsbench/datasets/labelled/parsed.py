@@ -3,7 +3,11 @@
 import pickle
 from contextlib import suppress
 from dataclasses import asdict
+from io import BytesIO
+from itertools import count
 from pathlib import Path
+
+import numpy as np
 
 from tsbench.datasets.labelled.dataset import Dataset
 from tsbench.datasets.labelled.options import Labelling
@@ -33,10 +37,24 @@ def read_cached(name: str, edition: str, files: list[File], options: Labelling, 
     # One entry for a set of files, so that editing them leaves nothing behind.
     entry, key = cache_folder("parsed", digest(paths)), current_key()
     if payload := read_sealed(entry, key):
-        return pickle.loads(payload).changed(name=name, files=on_disk(files))
+        return _unpacked(payload).changed(name=name, files=on_disk(files))
     dataset = read_dataset(name, edition, files, options, seed)
     with suppress(OSError):
         if current_key() == key:  # or else the files changed while they were read
-            write_sealed(entry, key, pickle.dumps(dataset, 5))
+            write_sealed(entry, key, _packed(dataset))
             trim_cache()
     return dataset
+
+
+def _packed(dataset: Dataset) -> bytes:
+    """The arrays' bytes follow the pickle, since NumPy copies them faster than `pickle` does."""
+    stream, buffers = BytesIO(), list[pickle.PickleBuffer]()
+    head = pickle.PickleBuffer(pickle.dumps(dataset, 5, buffer_callback=buffers.append))
+    for part in (head, *buffers):
+        np.save(stream, np.frombuffer(part.raw(), np.uint8))
+    return stream.getvalue()
+
+
+def _unpacked(payload: bytes) -> Dataset:
+    stream = BytesIO(payload)
+    return pickle.loads(np.load(stream), buffers=(np.load(stream) for _ in count()))
