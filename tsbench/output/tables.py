@@ -27,8 +27,15 @@ def unguarded(cell: str) -> str:
 
 
 def to_csv(table: pd.DataFrame) -> str:
-    safe = table.apply(lambda c: c if pd.api.types.is_numeric_dtype(c) else c.astype(object).map(as_text))
-    return safe.rename(columns=as_text).to_csv(index=False, lineterminator="\n")
+    return table.apply(_for_csv).rename(columns=as_text).to_csv(index=False, lineterminator="\n")
+
+
+def _for_csv(column: pd.Series) -> pd.Series:
+    if pd.api.types.is_numeric_dtype(column):
+        return column.astype(object) if column.dtype == float else column  # Python spells floats sooner
+    cells = column.astype(object)
+    texts = {cell for cell in cells.tolist() if isinstance(cell, str)}
+    return cells if all(as_text(text) is text for text in texts) else cells.map(as_text)
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
