@@ -62,10 +62,15 @@ def test_a_class_within_one_group_cannot_be_learned():
 
 
 def test_resamples_are_checked_too(caplog):
-    """Each subject is a class, and trains in the given split. A resample keeps it on one side."""
-    series, who = np.random.default_rng(0).normal(size=(16, 5)), np.arange(16) % 4
-    tsbench.classify(tsbench.Dataset(series[:8], who[:8], series[8:], who[8:], groups=who), resamples=2)
-    assert "resample 1: 4 of 4 test series must be misclassified" in caplog.text
+    """Twins within the training split meet only once it is dealt out afresh."""
+    series, labels = np.random.default_rng(0).normal(size=(32, 5)), np.arange(32) % 2
+    series[8:16] = series[:8]
+    data = tsbench.Dataset(series[:16], labels[:16], series[16:], labels[16:])
+    tsbench.classify(data)
+    assert "also stand" not in caplog.text
+    tsbench.classify(data, resamples=2)
+    assert "resample 1: " in caplog.text
+    assert "test series also stand in the training split" in caplog.text
 
 
 def test_a_channel_that_tells_the_label_is_found():

@@ -61,7 +61,7 @@ def test_auto_counts_no_support_from_the_same_subject():
 def test_a_budgets_sample_leaves_out_subjects_too(budget):
     """Each subject is a class, so every stranger is wrong. One subject is nearly all of the series."""
     rows = np.r_[np.zeros(60, int), 8:12, 16]
-    data = tsbench.Dataset(SERIES[rows], GROUPS[rows], SERIES[1:2], GROUPS[1:2], groups=GROUPS[[*rows, 1]])
+    data = tsbench.Dataset(SERIES[rows], GROUPS[rows], SERIES[1:2], GROUPS[1:2], groups=GROUPS[[*rows, 63]])
     [done] = run_trials([Trial(data, Method("dtw", k=3, tune=True, tune_budget=budget))]).finished
     assert "tuned on" in done.choice.economy
     assert (done.choice.scores["errors"] == done.choice.scores["series"]).all()
@@ -138,6 +138,18 @@ def test_a_cross_validation_has_no_published_figure():
 def test_a_wrong_call(settings, message):
     with pytest.raises(tsbench.UsageError, match=message):
         tsbench.classify(by_subject(), **settings)
+
+
+def test_a_given_split_that_shares_a_subject_is_refused_and_its_remedies_work(tmp_path):
+    table = pd.DataFrame(SERIES).add_prefix("t").assign(label=LABELS, subject=GROUPS)
+    files = {"train": tmp_path / "a.csv", "test": tmp_path / "b.csv"}
+    table[:36].to_csv(files["train"], index=False)
+    table[36:].to_csv(files["test"], index=False)
+    for settings in ({}, {"resamples": 2}):
+        with pytest.raises(tsbench.DataError, match=f"subject {GROUPS[36]} on both sides.*column none"):
+            tsbench.classify(**files, **settings)
+    assert tsbench.classify(**files, group_column="none")["n_test"].item() == 28
+    assert tsbench.classify(**files, folds=4)["groups"].item() == 8
 
 
 def test_one_training_subject_cannot_be_tuned_on():

@@ -9,7 +9,7 @@ import numpy as np
 from tsbench.datasets.labelled.dataset import Dataset
 from tsbench.datasets.labelled.dealing import deal_groups, fold_groups
 from tsbench.distances.series import znormalise
-from tsbench.errors import UsageError
+from tsbench.errors import DataError, UsageError, some
 from tsbench.storage.keys import digest
 
 #: A fold for each group.
@@ -73,8 +73,8 @@ class Division:
     def id(self) -> str:
         """Equal for two divisions if they test the same series against the same others."""
         given = self.dataset.given_split and not self.resample
-        kind, order = "folds" if self.folds else "given" if given else "random", source_order(self.dataset)
-        return f"{kind}-{digest(self.dataset.labels[order], self.fold_of[order])[:8]}"
+        kind = "folds" if self.folds else "given" if given else "random"
+        return f"{kind}-{digest(self.dataset.labels[self._order], self.fold_of[self._order])[:8]}"
 
     @cached_property
     def key(self) -> str:
@@ -87,7 +87,9 @@ class Division:
 
     @cached_property
     def _order(self) -> np.ndarray:
-        return source_order(self.dataset)
+        """The places in the order of the user's file, or of the training file and then the test file."""
+        rows = self.dataset.rows
+        return rows.argsort() if _has_one_source(self.dataset) else np.arange(len(rows))
 
     def _resampled(self, random: np.random.Generator) -> np.ndarray:
         labels = self.dataset.labels
@@ -97,7 +99,19 @@ class Division:
             return deal_groups(labels, self.groups, tested.mean(), random)
         for members in _classes(labels) if self.resample else ():
             tested[members] = random.permutation(tested[members])
+        if not self.resample and self.groups is not None and self.groups.any():
+            self._refuse_shared(np.isin(self.groups, self.groups[tested]) & ~tested)
         return tested
+
+    def _refuse_shared(self, shared: np.ndarray) -> None:
+        """A classifier would score well on such a split by recognising the subject."""
+        if shared.any() and (groups := self.dataset.groups) is not None:
+            without = "--group-column none" if self.dataset.files else "no groups"
+            raise DataError(
+                f"{self.name}: the given split has {self.dataset.grouped_by or 'group'} "
+                f"{some(np.unique(groups[shared]), 1)} on both sides, so it says little about new ones. "
+                f"Use --folds, which keeps each on one side. To test on known ones, give {without}."
+            )
 
     def _cross_validated(self, random: np.random.Generator) -> np.ndarray:
         """The folds in the source's order, so that a split drawn on loading has no bearing on them."""
@@ -189,19 +203,14 @@ class Split:
         return znormalise(series) if self.znorm else series
 
 
-def has_one_source(dataset: Dataset) -> bool:
+def _has_one_source(dataset: Dataset) -> bool:
     """Whether one file or array holds both splits, so that no two series have the same row."""
     return bool(np.bincount(dataset.rows).max() == 1)
 
 
-def source_order(dataset: Dataset) -> np.ndarray:
-    """The places in the order of the user's file, or of the training file and then the test file."""
-    return dataset.rows.argsort() if has_one_source(dataset) else np.arange(len(dataset.rows))
-
-
 def sides(dataset: Dataset, places: np.ndarray) -> np.ndarray:
     """Where the `rows` of these places count: in "train", in "test", or in one source of "all" series."""
-    if has_one_source(dataset):
+    if _has_one_source(dataset):
         return np.full(len(places), "all")
     return np.where(places < len(dataset.train), "train", "test")
 
