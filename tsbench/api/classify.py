@@ -230,7 +230,9 @@ def _explain(outcome: Outcome) -> None:
 
 def _easier_when_pooled(outcome: Outcome) -> list[str]:
     """The user's datasets on which some method's worst resample has under half the given split's errors."""
-    scores = outcome.scores.query("edition == 'user' and groups == 0 and folds == 0")
+    if not (scores := outcome.scores)["resample"].any():
+        return []
+    scores = scores.query("edition == 'user' and groups == 0 and folds == 0")
     given = scores["split_id"].str.startswith("given")
     errors = [rows.groupby(["dataset", "method"])["errors"].max() for rows in (scores[given], scores[~given])]
     own, worst = errors[0].align(errors[1], join="inner")

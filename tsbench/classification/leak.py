@@ -6,6 +6,7 @@ A test series' own label then steers its neighbour, so these figures say nothing
 classifies. This is the only module that puts a label into a series.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ from tsbench.distances.measure import Measure
 from tsbench.distances.series import as_pair
 from tsbench.errors import UsageError
 from tsbench.neighbors.blocks import map_blocks
+from tsbench.neighbors.nearest import NeighborLoop
+from tsbench.neighbors.parts import Found
 from tsbench.tasks.task import Tables, Task
 
 
@@ -37,24 +40,18 @@ def leaked_task(name: str, split: Split, measure: Measure, k: int) -> Task:
 
 
 def _leaked_neighbors(split: Split, measure: Measure, k: int, jobs: int | None) -> Tables:
-    with stopwatch() as seconds:
-        return neighbor_tables(split, *_search(split, measure, k, jobs), seconds())
-
-
-def _search(split: Split, measure: Measure, k: int, jobs: int | None) -> tuple[np.ndarray, np.ndarray]:
-    test, train = as_pair(split.test(), split.train())
-    test_rows, train_rows = as_pair(
-        np.column_stack([split.test_labels.astype(float), test.values]),
-        np.column_stack([split.train_labels.astype(float), train.values]),
-    )
     formula: Any = measure.formula
 
-    def solve(block: slice) -> tuple[np.ndarray, np.ndarray]:
-        factors = formula.factors(test_rows[block], train_rows)
-        matrix = factors * formula.base.bind(test[block], train).matrix()
-        indices = matrix.argmin(axis=1)[:, None] if k == 1 else matrix.argsort(kind="stable")[:, :k]
-        return indices, np.take_along_axis(matrix, indices, axis=1)
+    def solve(block: slice) -> Found:
+        leaked = replace(formula, factors=lambda *_: formula.factors(test_rows[block], train_rows))
+        return NeighborLoop(leaked.bind(test[block], train), k).run()
 
-    found = map_blocks(solve, test, train, measure.cost(train.longest), jobs)
-    indices, distances = map(np.concatenate, zip(*found, strict=True))
-    return indices, distances
+    with stopwatch() as seconds:
+        test, train = as_pair(split.test(), split.train())
+        test_rows, train_rows = as_pair(
+            np.column_stack([split.test_labels.astype(float), test.values]),
+            np.column_stack([split.train_labels.astype(float), train.values]),
+        )
+        found = map_blocks(solve, test, train, measure.cost(train.longest), jobs)
+        indices, distances = map(np.concatenate, zip(*found, strict=True))
+        return neighbor_tables(split, (indices, distances), seconds())

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,11 @@ from tsbench.distances.registry import resolve
 
 PAPER = "CRD paper"
 ARCHIVE = "UCR archive"
-_ENSEMBLE = {"ddtw": "cddtw", "erp": "erp", "lcss": "lcss", "msm": "msm", "twe": "twe", "wdtw": "wdtw"}
+#: The table, the column of accuracies and the source for each tuned distance.
+_TUNED = {
+    name: ("elastic-ensemble-accuracies", name.replace("ddtw", "cddtw"), "Elastic Ensemble")
+    for name in ("ddtw", "erp", "lcss", "msm", "twe", "wdtw")
+} | {"adtw": ("adtw-results", "accuracy", "Herrmann and Webb")}
 
 
 @dataclass(frozen=True)
@@ -29,39 +34,28 @@ def published_figure(dataset: Dataset, method: Method, measure: Measure) -> Publ
     if dataset.edition == "user" or method.k != 1 or measure.distance.source:
         return None
     if dataset.channels > 1:
-        return _multivariate(dataset, method, measure)
+        plain = _is(measure, measure.name, multivariate=measure.multivariate)
+        place = "uea-accuracies", f"{measure.name}_{measure.multivariate}", "Shifaz et al."
+        return _from_accuracy(dataset, *place) if plain and not (method.tune or method.znorm) else None
+    archive = _row("ucr-2018-errors", dataset.name) if dataset.edition == "2018" else {}
     if method.tune:
-        return _tuned(dataset, method)
+        if method.params or not archive:
+            return None
+        if column := {"dtw": "dtw_r", "ed": "ed"}.get(name := method.distance_name):
+            return _archives(archive[column], dataset, method)
+        return _from_accuracy(dataset, *_TUNED[name]) if name in _TUNED else None
     found = []
     if (row := _row("crd-table-5", dataset.name)) and (column := _column(measure, row)) and not method.znorm:
         revised = differs_from_paper(dataset.name, dataset.edition)
         found.append(Published(row[column], PAPER, "the published figure's data differs" * revised))
-    if dataset.edition == "2018":
-        row = _row("ucr-2018-errors", dataset.name)
-        if column := _column(measure, row):
-            found.append(_archives(row[column], dataset, method))
+    if archive and (column := _column(measure, archive)):
+        found.append(_archives(archive[column], dataset, method))
     return min(found, key=lambda figure: bool(figure.caveat), default=None)
 
 
-def _multivariate(dataset: Dataset, method: Method, measure: Measure) -> Published | None:
-    accuracy = _row("uea-accuracies", dataset.name).get(f"{measure.name}_{measure.multivariate}")
-    if accuracy is None or method.tune or method.znorm:
-        return None
-    plain = measure.params == resolve(measure.name, multivariate=measure.multivariate).params
-    return Published(round(1 - accuracy, 6), "Shifaz et al.") if plain else None
-
-
-def _tuned(dataset: Dataset, method: Method) -> Published | None:
-    if method.params or dataset.edition != "2018":
-        return None
-    if method.distance_name in ("dtw", "ed"):
-        row = _row("ucr-2018-errors", dataset.name)
-        return _archives(row["dtw_r" if method.distance_name == "dtw" else "ed"], dataset, method)
-    if method.distance_name == "adtw" and (row := _row("adtw-results", dataset.name)):
-        return Published(round(1 - row["accuracy"], 6), "Herrmann and Webb")
-    if method.distance_name in _ENSEMBLE and (row := _row("elastic-ensemble-accuracies", dataset.name)):
-        return Published(round(1 - row[_ENSEMBLE[method.distance_name]], 6), "Elastic Ensemble")
-    return None
+def _from_accuracy(dataset: Dataset, table: str, column: str, source: str) -> Published | None:
+    accuracy = _row(table, dataset.name).get(column)
+    return None if accuracy is None else Published(round(1 - accuracy, 6), source)
 
 
 def _archives(error_rate: float, dataset: Dataset, method: Method) -> Published:
@@ -69,23 +63,19 @@ def _archives(error_rate: float, dataset: Dataset, method: Method) -> Published:
     first = dataset.train[0]
     raw = abs(np.nanmean(first)) > 0.05 or abs(np.nanstd(first) - 1) > 0.05
     return Published(
-        error_rate, ARCHIVE, "the published figure may need --znorm" if raw and not method.znorm else ""
+        error_rate, ARCHIVE, "the published figure may need --znorm" * bool(raw and not method.znorm)
     )
 
 
 def _column(measure: Measure, row: dict) -> str | None:
-    columns: dict[str, tuple[str, dict]] = {
-        "ed": ("ed", {}),
-        "cid": ("cid", {}),
-        "dtw": ("dtw", {}),
-        "dtw_r": ("dtw", {"window": f"{int(row['r_percent'])}%"}),
-        "crd2": ("crd", {"alpha": 2}),
-        "ecrd2": ("ecrd", {"alpha": 2}),
-    }
-    for column, (name, params) in columns.items():
-        if column in row and measure.name == name and measure.params == resolve(name, **params).params:
-            return column
-    return None
+    fits = {name: _is(measure, name) for name in ("ed", "cid", "dtw")}
+    fits["dtw_r"] = _is(measure, "dtw", window=f"{int(row['r_percent'])}%")
+    fits |= {f"{name}2": _is(measure, name, alpha=2) for name in ("crd", "ecrd")}
+    return next((column for column in row if fits.get(column)), None)
+
+
+def _is(measure: Measure, name: str, **params: Any) -> bool:
+    return measure.name == name and measure.params == resolve(name, **params).params
 
 
 def _row(table: str, dataset: str) -> dict:

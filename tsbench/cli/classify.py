@@ -15,37 +15,13 @@ if TYPE_CHECKING:
     import pandas as pd
 
 #: The readable table leaves out each of these columns while it holds nothing but this value.
-_PLAIN = {
-    "params": "",
-    "published_by": "",
-    "label_leak": False,
-    "k": 1,
-    "znorm": False,
-    "resample": 0,
-    "gaps": 0,
-    "note": "",
-    "grid": "",
-    "channels": 1,
-    "multivariate": "",
-    "groups": 0,
-    "folds": 0,
-    "edition": "user",
-}
+_PLAIN = {"k": 1, "channels": 1, "edition": "user"}
+_PLAIN |= dict.fromkeys(("params", "published_by", "note", "grid", "multivariate"), "")
+_PLAIN |= dict.fromkeys(("label_leak", "znorm", "resample", "gaps", "groups", "folds"), 0)
 #: What the readable table shows, in its order.
 _SHOWN = (
-    *(
-        "dataset",
-        "edition",
-        "distance",
-        "params",
-        "multivariate",
-        "radius",
-        "k",
-        "znorm",
-        "resample",
-        "folds",
-        "groups",
-    ),
+    *("dataset", "edition", "distance", "params", "multivariate", "radius", "k", "znorm"),
+    *("resample", "folds", "groups"),
     *("n_train", "n_test", "channels", "length", "errors", "error_rate", "published", "published_by"),
     *("balanced_accuracy", "macro_f1", "majority_error_rate", "train_error_rate", "label_leak", "seconds"),
     *("gaps", "grid", "note"),

@@ -36,7 +36,7 @@ def _classify(split: Split, added: Sequence[Measure], jobs: int | None) -> Table
         train = as_series(split.train(), "the training set")
         fitted = Ensemble(train, classes, groups, added, split.division.seed, jobs=jobs)
         found = fitted.predict(as_series(split.test(), "the test set"), neighbors, jobs)
-        tables = neighbor_tables(split, found.neighbors, found.distances, seconds())
+        tables = neighbor_tables(split, (found.neighbors, found.distances), seconds())
     answers = {
         "predicted": labels[found.probabilities.argmax(axis=1)],
         "probability": found.probabilities.max(axis=1),
