@@ -32,6 +32,7 @@ def has_subjects(data):
         {"患者": NAMES, "sex": np.array(["f", "m"])[WHO // 6]},
         {"case_id": WHO},
         {"run": WHO},
+        {"subject": [f"lab_V{who}" for who in WHO]},
         {"file": [f"{name}_{take}.wav" for name, take in zip(NAMES, TAKE, strict=True)]},
         {"file": [f"P{who}_{take // 2}.wav" for who, take in zip(WHO, TAKE, strict=True)]},
         {"record": [f"ecg{100 + who}-{take}" for who, take in zip(WHO, TAKE, strict=True)]},
@@ -112,6 +113,11 @@ def test_the_values_have_no_say(values):
 )
 def test_remarks_times_and_places_make_no_groups(load, columns):
     assert load(table(**columns)).groups is None
+
+
+def test_subjects_that_take_turns_are_no_index(load):
+    frame = pd.DataFrame(X).assign(label=TAKE % 2, wearer=WHO).iloc[np.argsort(TAKE, kind="stable")]
+    assert len(set(load(frame, header=False, label_column=-2).groups)) == 12
 
 
 def test_a_named_person_or_a_chosen_column_stands(load):

@@ -11,7 +11,8 @@ from functools import cached_property
 
 import numpy as np
 
-from tsbench.datasets.labelled.columns.names import ARM, SUBJECT_CODE, Unit, unit_of, words
+from tsbench.datasets.labelled.columns.names import ARM, PLACE, SUBJECT_CODE, Unit, unit_of, words
+from tsbench.datasets.tables.layout import ID_NAME
 from tsbench.errors import DataError
 from tsbench.progress import log
 
@@ -85,17 +86,18 @@ def within_names(names: Sequence[str], labels: np.ndarray, fewest: int = FEWEST)
 
 def grouping_of(column: str, cells: np.ndarray, labels: np.ndarray, stated: bool = False) -> Grouping:
     """By whole cells, or by the subjects within an identifier's. What is `stated` stands if it repeats."""
-    whole = Grouping(column, same_groups(cells), unit_of(column))
+    unit = unit_of(column)
+    counter = unit is None and (ID_NAME.fullmatch(column) or PLACE.fullmatch(words(column)))
+    whole = Grouping(column, same_groups(cells), Unit.PIECE if counter else unit)
     unique = whole.count == len(cells)
-    if whole.unit is None or (stated and not unique) or np.strings.isdigit(cells).all():
+    if unit is None or (stated and not unique) or np.strings.isdigit(cells).all():
         return whole
-    if whole.unit == Unit.PERSON:  # ann_v1 and ann_v2 are one person's visits
-        names = [_OCCASION.sub("", cell).strip("-_ ") or cell for cell in cells.tolist()]
-        return Grouping(column, same_groups(names), whole.unit)
-    part = subject_codes(cells.tolist())
-    if unique and part is None:
-        part = within_names(cells.tolist(), labels)
-    return whole if part is None or len(set(part)) == 1 else Grouping(column, part, whole.unit)
+    part = subject_codes(names := cells.tolist())
+    if unit == Unit.PERSON:  # ann_v1 and ann_v2 are one person's visits
+        part = same_groups([_OCCASION.sub("", name).strip("-_ ") or name for name in names])
+    elif unique and part is None:
+        part = within_names(names, labels)
+    return whole if part is None or len(set(part)) == 1 else Grouping(column, part, unit)
 
 
 def find_groups(

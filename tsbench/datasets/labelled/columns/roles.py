@@ -90,11 +90,9 @@ class Roles:
             return grouping_of(key(self.group), self.group.filled("group", _UNGROUPED).at(rows), labels, True)
         if self.options.group_column is False:
             return None
-        free = {
-            key(c): c
-            for c in columns
-            if c not in self.named_labels and (c.unit is not None or (c.is_discrete and not _counts_rows(c)))
-        }
+        # Numbers under an empty heading are an index, which starts again with each table that was joined.
+        columns = [c for c in columns if c.name or c.is_text or not self.grid.header]
+        free = {key(c): c for c in columns if c not in self.named_labels and (c.is_discrete or c.is_named_id)}
         found = find_groups(self.grid.source, {name: c.at(rows) for name, c in free.items()}, labels, tested)
         if found and found.unit in (Unit.PERSON, Unit.RECORD):
             free[found.column].filled("group", _UNGROUPED)
@@ -121,13 +119,6 @@ def _can_be_labels(column: Column) -> bool:
     if column.is_discrete:
         return height < 20 or column.count < len(column.grid)
     return height < 4 or column.count <= 0.75 * height
-
-
-def _counts_rows(column: Column) -> bool:
-    """An index starts again with each of the tables that were joined, and so does a place in a recording."""
-    return not column.is_text and bool(
-        PLACE.fullmatch(column.words) or (np.diff(column.numbers)[column.numbers[1:] > 1] == 1).all()
-    )
 
 
 def _flag(column: Column) -> str | None:
