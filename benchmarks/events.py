@@ -55,18 +55,21 @@ def f1(signals, lead, rule, seed, correlation):
     return 2 * counts["matched"] / (counts["count"] + counts["annotated"])
 
 
+def mean_f1(signals, leads, rule, correlation):
+    means = [np.mean([f1(signals, lead, rule, seed, correlation) for lead in leads]) for seed in SEEDS]
+    return f"{np.mean(means):.3f} ({min(means):.3f} to {max(means):.3f})"
+
+
 def main():
     signals, rows = tsbench.load_signals("ecg"), []
     records = [signals.read(record) for record in signals.records]
     for title, (number, least, most) in RECORDS.items():
         leads = [own[number] for own in records if least <= (own[number].beats[1] == "V").sum() <= most]
-        for rule in RULES:
-            rows.append({"V beats": title, "Records": len(leads), "Examples": rule})
-            for column, correlation in (("Mean F1 (range of seeds)", None), ("At correlation 0.9", 0.9)):
-                means = [
-                    np.mean([f1(signals, lead, rule, seed, correlation) for lead in leads]) for seed in SEEDS
-                ]
-                rows[-1][column] = f"{np.mean(means):.3f} ({min(means):.3f} to {max(means):.3f})"
+        for rule in RULES if not rows else ["V and others at random"]:
+            chosen = mean_f1(signals, leads, rule, None)
+            fixed = mean_f1(signals, leads, rule, 0.9) if RULES[rule][1][1:] else "The same"
+            row = {"V beats": title, "Records": len(leads), "Examples": rule}
+            rows.append(row | {"Mean F1 (range over seeds)": chosen, "At correlation 0.9": fixed})
     print(markdown(rows))
 
 

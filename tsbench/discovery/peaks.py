@@ -3,7 +3,6 @@
 import numpy as np
 
 from tsbench.compiled.threads import thread_map
-from tsbench.subsequence.distance import rolling_moments
 from tsbench.subsequence.selection import ranked
 from tsbench.subsequence.windows import Windows
 
@@ -46,11 +45,15 @@ def _summits(samples: np.ndarray, n: int, first: int, stop: int, start: int) -> 
 
 
 def _averaged(values: np.ndarray, width: int, least: int = 1) -> np.ndarray:
-    """A centred moving average. Unlike a cumulative sum, it carries no spike's rounding along."""
-    reach, (means, deviations) = max(width, least) // 2, np.empty((2, len(values)))
-    if not reach:
+    """A centred moving average. Each sum is the end of one block and the start of the next.
+
+    So unlike a running sum, it carries no spike's rounding along.
+    """
+    if (width := max(width, least) | 1) == 1:
         return values
-    padded = np.pad(values / (scale := np.abs(values).max() or 1), reach, mode="edge")
-    padded.flags.writeable = False  # as the corpus is, so that one compiled kernel serves both
-    rolling_moments(padded, 0, 2 * reach + 1, means, deviations)
-    return means * scale
+    blocks = np.pad(values, (width // 2, width // 2 + width + (1 - len(values)) % width), "edge").reshape(
+        -1, width
+    )
+    sums = blocks[:-1, ::-1].cumsum(axis=1)[:, ::-1]
+    sums[:, 1:] += blocks[1:, :-1].cumsum(axis=1)
+    return sums.ravel()[: len(values)] / width
