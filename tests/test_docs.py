@@ -92,6 +92,8 @@ def test_examples_on_the_archives(run, archives, line):
 
 
 def test_the_walk_through(run):
+    shapes = run(command("find", "discover") + " --unusual 0 --no-plot")
+    assert set(re.findall(r"@\d+", command("find", "--table hourly"))) <= set(re.findall(r"@\d+", shapes))
     assert run(command("find", "--table hourly") + " --no-plot").split() == blocks("find", "text")[0].split()
 
 
@@ -101,6 +103,7 @@ def test_the_walk_through_against_the_annotations(run, archives):
     places, symbols = tsbench.load_signals("ecg").read("208")[0].beats
     inside = symbols[(places >= SAMPLE_START) & (places < SAMPLE_START + 108_000)]
     assert "marked {} V, {} F and {} N".format(*((inside == s).sum() for s in "VFN")) in prose("find")
+    assert f"All {len(events)} V events" in prose("find")
     assert (np.abs(events[:, None] - places[symbols == "V"]).min(axis=1) <= 54).all()
 
 
