@@ -43,7 +43,7 @@ def draw_examples(canvas: Figure, rows: list[tuple[str, pd.DataFrame, pd.DataFra
     # The labels hardly vary, so margins are fixed, in inches. A computed layout doubles the time to draw.
     canvas.set_layout_engine(None)
     (width, height), lines = canvas.get_size_inches(), max(name.count("\n") + bool(name) for name, *_ in rows)
-    canvas.subplots_adjust((0.65 + 0.15 * lines) / width, 0.45 / height, 0.985, 1 - 0.55 / height, 0.17, 0.42)
+    canvas.subplots_adjust((0.65 + 0.15 * lines) / width, 0.45 / height, 0.985, 1 - 0.55 / height, 0.21, 0.42)
     grid = canvas.subplots(len(rows), columns, squeeze=False)
     for panels, (name, examples, queries) in zip(grid, rows, strict=True):
         counts = queries.set_index("query").matches
