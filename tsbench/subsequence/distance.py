@@ -53,90 +53,70 @@ class EuclideanGauge(NamedTuple):
         return measure(self.windows, ids, self.query, radius)
 
 
-@helper(fastmath=REORDER)
-def _sums(window: np.ndarray, query: np.ndarray) -> tuple[float, float, float]:
-    pivot = np.float64(window[0])
-    total = squares = product = 0.0
-    for i in range(len(window)):
-        value = difference(window[i], pivot)
-        total += value
-        squares += value * value
-        product += value * query[i]
-    return total, squares, product
-
-
 @helper(fastmath=False)
 def difference(value: float, pivot: float) -> float:
     """A difference that the compiler may not merge into the sums around it."""
     return np.float64(value) - pivot
 
 
-@helper(fastmath=REORDER)
-def _squared_distance(window: np.ndarray, mean: float, scale: float, query: np.ndarray) -> float:
-    pivot = np.float64(window[0])
-    total = 0.0
-    for i in range(len(window)):
-        gap = difference(difference(window[i], pivot), mean) * scale - query[i]
-        total += gap * gap
-    return total
-
-
-@helper
+@helper(fastmath=False)
 def _straight_until(samples: np.ndarray, start: int, slope: float, leeway: float, at: int, stop: int) -> int:
     """The first place from `at` to `stop` that lies off the line from the sample at `start`."""
-    while (
-        at < stop
-        and abs(np.float64(samples[at]) - np.float64(samples[start]) - slope * (at - start)) <= leeway
-    ):
+    while at < stop and abs(difference(samples[at], samples[start]) - slope * (at - start)) <= leeway:
         at += 1
     return at
 
 
-@helper(fastmath=REORDER, forceinline=False)
-def _from_line(query: np.ndarray, sign: float) -> float:
-    """The squared distance from a rising or falling straight window."""
-    n, total = len(query), 0.0
-    step = sign * np.sqrt(12 / (n * n - 1))
-    for i in range(n):
-        total += (difference(i, (n - 1) / 2) * step - query[i]) ** 2
-    return total
-
-
-@kernel
+@kernel(fastmath=REORDER)
 def _measure(
     samples: np.ndarray, ids: np.ndarray, query: np.ndarray, radius: float, kept: np.ndarray, out: np.ndarray
 ) -> int:
     n = len(query)
-    energy = offset = 0.0
-    for value in query:
-        energy = n if value != 0 else energy
-        offset += value
-    count = line_start = line_stop = 0  # the latest straight stretch, whose windows all have one shape
-    slope = leeway = on_line = 0.0
-    for start in ids:
+    step = np.sqrt(12 / (n * n - 1))
+    energy = offset = rising = falling = 0.0  # the last two are the squared distances of straight windows
+    for i in range(n):
+        line = difference(i, (n - 1) / 2) * step
+        energy, offset = energy + query[i] * query[i], offset + query[i]
+        rising, falling = (
+            rising + (line - query[i]) * (line - query[i]),
+            falling + (line + query[i]) * (line + query[i]),
+        )
+    energy = n if energy else 0.0
+    count = line_start = line_stop = np.int64(0)  # the latest straight stretch, whose windows have one shape
+    slope = leeway = 0.0
+    for k in range(len(ids)):
+        start = ids[k]
+        pivot = np.float64(samples[start])
         if line_start <= start < line_stop:
             line_stop = _straight_until(samples, line_start, slope, leeway, line_stop, start + n)
         if start < line_start or start + n > line_stop:
-            first, last = np.float64(samples[start]), np.float64(samples[start + n - 1])
-            was, slope, line_start = slope if line_stop else np.nan, (last - first) * (1 / (n - 1)), start
-            leeway = min(_ROUNDING * max(abs(first), abs(last)), _STRAIGHT * abs(last - first))
-            line_stop = _straight_until(samples, start, slope, leeway, start + 1, start + n)
-            if line_stop < start + n:
-                line_stop = 0
-            elif np.sign(slope) != np.sign(was):
-                on_line = _from_line(query, np.sign(slope)) if slope else energy
-        squared = on_line
-        if not line_stop:
-            window = samples[start : start + n]
-            total, squares, product = _sums(window, query)
+            last = np.float64(samples[start + n - 1])
+            rise, size = difference(last, pivot), abs(last) if abs(last) > abs(pivot) else abs(pivot)
+            slope, leeway = rise / (n - 1), _ROUNDING * size
+            leeway = leeway if leeway < _STRAIGHT * abs(rise) else _STRAIGHT * abs(rise)
+            line_start, line_stop = (
+                start,
+                _straight_until(samples, start, slope, leeway, start + 1, start + n),
+            )
+        if line_stop >= start + n:
+            squared = rising if slope > 0 else falling if slope < 0 else energy
+        else:
+            line_stop, total, squares, product = 0, 0.0, 0.0, 0.0
+            for i in range(n):
+                value = difference(samples[np.uint64(start + i)], pivot)
+                total, squares, product = total + value, squares + value * value, product + value * query[i]
             mean = total / n
             scale = np.sqrt(n / (squares - total * mean))
             squared = energy + n - 2 * (product - mean * offset) * scale
             if squared < n / 256:  # near the query, that difference has lost digits
-                squared = _squared_distance(window, mean, scale, query)
-        if squared < n * 1e-26:  # nothing but rounding: a copy of the query is at 0
-            squared = 0.0
-        kept[count], out[count] = start, np.sqrt(squared)
+                squared = 0.0
+                for i in range(n):
+                    gap = (
+                        difference(difference(samples[np.uint64(start + i)], pivot), mean) * scale - query[i]
+                    )
+                    squared += gap * gap
+        # Below that is nothing but rounding: a copy of the query is at 0.
+        kept[count], out[count] = start, 0.0 if squared < n * 1e-26 else np.sqrt(squared)
         count += out[count] <= radius
     return count
 
@@ -159,9 +139,9 @@ def rolling_moments(samples: np.ndarray, first: int, n: int, means: np.ndarray, 
             churn += squares + leaving * leaving
         if churn > 1e6 * (squares - total * total * share):
             pivot, total, squares = np.float64(samples[start + n - 1]), 0.0, 0.0
-            for value in samples[start : start + n]:
-                total += value - pivot
-                squares += (value - pivot) ** 2
+            for t in range(start, start + n):
+                value = samples[np.uint64(t)] - pivot
+                total, squares = total + value, squares + value * value
             churn = squares
         means[i] = pivot + total * share
         stds[i] = np.sqrt((squares - total * total * share) * share)

@@ -76,8 +76,9 @@ def _put(rows: np.ndarray, row: int, value: Any) -> None:
 
 
 @helper
-def _times(value: Any, factors: np.ndarray, at: int) -> Any:
-    real, imaginary = load(factors, 2 * at, 1), load(factors, 2 * at + 1, 1)
+def _times(value: Any, factors: np.ndarray, at: int, sign: float) -> Any:
+    """By a complex factor, or with a `sign` of -1 by its conjugate."""
+    real, imaginary = load(factors, 2 * at, 1), load(factors, 2 * at + 1, 1) * sign
     return value[0] * real - value[1] * imaginary, value[0] * imaginary + value[1] * real
 
 
@@ -99,12 +100,6 @@ def _butterfly(a: Any, b: Any, c: Any, d: Any) -> Any:
     )
 
 
-@helper
-def _swap(value: Any) -> Any:
-    """Swapping real and imaginary parts, before and after, turns a transform into its inverse."""
-    return value[1], value[0]
-
-
 @helper(forceinline=False)
 def _forward(
     source: np.ndarray, rows: np.ndarray, first: int, stop: int, q: int, twiddles: np.ndarray
@@ -116,9 +111,9 @@ def _forward(
                 _get(source, i), _get(source, i + q), _get(source, i + 2 * q), _get(source, i + 3 * q)
             )
             _put(rows, i, a)
-            _put(rows, i + q, _times(c, twiddles, w + 1))
-            _put(rows, i + 2 * q, _times(b, twiddles, w))
-            _put(rows, i + 3 * q, _times(d, twiddles, w + 2))
+            _put(rows, i + q, _times(c, twiddles, w + 1, 1.0))
+            _put(rows, i + 2 * q, _times(b, twiddles, w, 1.0))
+            _put(rows, i + 3 * q, _times(d, twiddles, w + 2, 1.0))
 
 
 @helper(forceinline=False)
@@ -126,16 +121,16 @@ def _inverse(rows: np.ndarray, first: int, stop: int, q: int, twiddles: np.ndarr
     for base in range(first, stop, 4 * q):
         for i in range(base, base + q):
             w = 3 * (q + i - base)
-            a, b, c, d = _butterfly(
-                _swap(_get(rows, i)),
-                _times(_swap(_get(rows, i + 2 * q)), twiddles, w),
-                _times(_swap(_get(rows, i + q)), twiddles, w + 1),
-                _times(_swap(_get(rows, i + 3 * q)), twiddles, w + 2),
+            a, d, c, b = _butterfly(  # the inverse transform is the forward one with its outputs reversed
+                _get(rows, i),
+                _times(_get(rows, i + 2 * q), twiddles, w, -1.0),
+                _times(_get(rows, i + q), twiddles, w + 1, -1.0),
+                _times(_get(rows, i + 3 * q), twiddles, w + 2, -1.0),
             )
-            _put(rows, i, _swap(a))
-            _put(rows, i + q, _swap(b))
-            _put(rows, i + 2 * q, _swap(c))
-            _put(rows, i + 3 * q, _swap(d))
+            _put(rows, i, a)
+            _put(rows, i + q, b)
+            _put(rows, i + 2 * q, c)
+            _put(rows, i + 3 * q, d)
 
 
 @helper
@@ -146,7 +141,7 @@ def _multiply(
     if span == 2:
         for i in range(first, stop, 2):
             a, b = _both(_get(source, i), _get(source, i + 1))
-            a, b = _both(_times(a, spectrum, i), _times(b, spectrum, i + 1))
+            a, b = _both(_times(a, spectrum, i, 1.0), _times(b, spectrum, i + 1, 1.0))
             _put(rows, i, a)
             _put(rows, i + 1, b)
     else:
@@ -155,10 +150,10 @@ def _multiply(
                 _get(source, i), _get(source, i + 1), _get(source, i + 2), _get(source, i + 3)
             )
             a, d, c, b = _butterfly(
-                _times(a, spectrum, i),
-                _times(b, spectrum, i + 2),
-                _times(c, spectrum, i + 1),
-                _times(d, spectrum, i + 3),
+                _times(a, spectrum, i, 1.0),
+                _times(b, spectrum, i + 2, 1.0),
+                _times(c, spectrum, i + 1, 1.0),
+                _times(d, spectrum, i + 3, 1.0),
             )
             _put(rows, i, a)
             _put(rows, i + 1, b)
@@ -213,10 +208,10 @@ def correlate(
         while span > 4:
             if not transformed and first & (span - 1) == 0:
                 source = blocks if span == size else rows
-                _forward(source, rows, first, max(stop, first + span), span // 4, twiddles)
+                _forward(source, rows, first, first + span if span > chunk else stop, span // 4, twiddles)
             span //= 4
         _multiply(blocks if transformed else rows, rows, first, stop, span, spectrum)
         while span < size:
             span *= 4
             if stop & (span - 1) == 0:
-                _inverse(rows, min(first, stop - span), stop, span // 4, twiddles)
+                _inverse(rows, stop - span if span > chunk else first, stop, span // 4, twiddles)

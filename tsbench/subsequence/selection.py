@@ -220,7 +220,7 @@ def _keep_apart(
     The undecided end of `kept` is a chain of hits, each nearer than all before it and within reach of the
     last. Once nothing in reach can beat its end, that is kept, and walking back decides the rest.
     """
-    count = channel = start = 0
+    count = channel = start = np.int64(0)
     while start < len(ids):
         while channel < len(firsts) and firsts[channel] <= start:
             channel += 1

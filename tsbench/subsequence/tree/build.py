@@ -75,7 +75,7 @@ def _arrange(
 ) -> None:
     """Each cut moves the sketches that are lowest on one axis to the front: whole subtrees of them."""
     tally, stops = tables[0], tables[1]
-    start, depth, stops[0] = 0, 0, len(keys)
+    start, depth, stops[0] = np.int64(0), 0, len(keys)
     while depth >= 0:
         count = stops[depth] - start
         if count <= LEAF:

@@ -13,7 +13,7 @@ import numpy as np
 
 from tsbench.compiled.kernel import kernel
 from tsbench.compiled.streaming import convert, lane_bits, prefetch
-from tsbench.compiled.vector import fill, load, maximum, minimum, part, splat_rows, store
+from tsbench.compiled.vector import fill, least, load, minimum, part, splat_rows, store
 from tsbench.subsequence.tree.build import DEPTH, FAN, LEAF
 from tsbench.subsequence.tree.cores import QueryCores
 from tsbench.subsequence.tree.sketch import WIDTH, Sketcher
@@ -104,11 +104,12 @@ def _open_nodes(
             prefetch(nodes, ahead + axis * LEAF)
             low = convert(load(nodes, block + axis * LEAF, FAN), np.float32) * curve[3, axis]
             high = convert(load(nodes, block + axis * LEAF + FAN, FAN), np.float32) * curve[3, axis]
-            below = low - splat_rows(boxes, _QUERY_BOXES * WIDTH + axis, WIDTH, _QUERY_BOXES, FAN)
-            gaps = maximum(maximum(below, splat_rows(boxes, axis, WIDTH, _QUERY_BOXES, FAN) - high), 0.0)
+            below = splat_rows(boxes, _QUERY_BOXES * WIDTH + axis, WIDTH, _QUERY_BOXES, FAN) - low
+            above = high - splat_rows(boxes, axis, WIDTH, _QUERY_BOXES, FAN)
+            gaps = least(least(below, above), 0.0)  # at most one is negative, so it holds for these too
             squares = squares + gaps * gaps
-        least = minimum(part(squares, 0, _HALF), part(squares, 1, _HALF))
-        nearest = minimum(part(least, 0, FAN), part(least, 1, FAN))
+        pairs = minimum(part(squares, 0, _HALF), part(squares, 1, _HALF))
+        nearest = minimum(part(pairs, 0, FAN), part(pairs, 1, FAN))
         passed = lane_bits(nearest <= limit)
         if passed:
             base = count

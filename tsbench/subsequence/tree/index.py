@@ -72,7 +72,7 @@ class _Search:
             return False
         places, bounds = self._open(places, DEPTH - 1)
         if self._best and len(places) > _MANY:
-            nearest = np.sort(_nearest((places, bounds), len(places) // _SHARE))
+            nearest = np.sort(_nearest((places, bounds), min(len(places) // _SHARE, 4096)))
             self._learn(self._best, self._open(nearest, DEPTH, guess=True))
             places = places[bounds <= self._limit]
             if self._too_slow(places, DEPTH, 1):
@@ -137,11 +137,12 @@ class _Search:
     def _learn(self, best: Best, found: Frontier) -> None:
         """Learn a radius from the most promising of these windows."""
         ids, bounds = found
-        nearest = _nearest((np.arange(len(ids)), bounds), 8 * self._width)
+        width = max(self._width, len(ids) // 128)
+        nearest = _nearest((np.arange(len(ids)), bounds), 8 * width)
         nearest = nearest[ids[nearest].argsort()]
         # Windows a few samples apart are one match, so one of each is enough to measure.
         hits = ids[nearest], bounds[nearest].astype(np.float64)
-        self._tighten(best, ranked(hits, best.exclusion // 8, ids[:0], self._width)[0])
+        self._tighten(best, ranked(hits, best.exclusion // 8, ids[:0], width)[0])
 
     def _tighten(self, best: Best, ids: np.ndarray) -> None:
         best.tighten(self._gauge.measure(self._searched(ids), best.radius))

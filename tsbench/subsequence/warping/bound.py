@@ -30,7 +30,7 @@ from tsbench.distances.kernels.rounding import rounding
 from tsbench.distances.kernels.sweep import sweeper
 from tsbench.subsequence.warping.gauge import as_normalised, one_band
 from tsbench.subsequence.warping.groups import Groups
-from tsbench.subsequence.warping.ranges import Outline, clamp_groups
+from tsbench.subsequence.warping.ranges import Outline, clamp_groups, room_for
 from tsbench.subsequence.windows import Windows
 
 #: So many ranges are made at once, which the second-level cache holds.
@@ -67,9 +67,10 @@ class GroupBound:
         planes, chosen = np.empty((2, 2 * channels, room, count), np.float32), np.empty(room, np.int64)
         sides = [(side[: 2 * self._swept], np.full(room, count), np.arange(room)) for side in planes]
         where, done = (windows.in_channels(groups.ids), groups.places, groups.sizes, moments), 0
+        work = room_for(self._outline)
         while done < len(totals):
             done, used = clamp_groups(
-                windows.samples, where, done, self._outline[:], cutoff, totals, planes, chosen
+                windows.samples, where, done, self._outline[:], cutoff, totals, planes, chosen, work
             )
             rest = (cutoff - totals[chosen[:used]]) / grain
             self._sweep(*sides, self._bands[:], 0.0, 0.0, rest, current.signal)
