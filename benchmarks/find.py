@@ -6,10 +6,8 @@ python benchmarks/find.py all          # or any of the parts that --help lists
 
 import argparse
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
-import lsh
 import numpy as np
 from find_baseline import Build, empty_cache, mean_seconds, measure_build, one_scan_seconds, random_queries
 from find_comparisons import agreement, faiss
@@ -20,6 +18,8 @@ import tsbench
 
 RADIUS, TOP = 3.0, 10
 NOISE_SAMPLES = 10_000_000
+#: A few hard queries rule an index's mean, so it takes many. A scan's time hardly depends on the query.
+INDEXED, VARIANT, SCANNED = 1000, 200, 15
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Timings:
     seconds: dict[str, float]
 
 
-def timings(data: str, length: int, with_lsh: bool) -> Timings:
+def timings(data: str, length: int, count: int) -> Timings:
     with empty_cache() as folder:
         source = data
         if data == "noise":
@@ -41,28 +41,24 @@ def timings(data: str, length: int, with_lsh: bool) -> Timings:
         build = measure_build(source, length)
         signals = tsbench.load_signals(source)
         index = tsbench.build_index(signals, length)
-        corpus, queries = index.corpus, random_queries(index.windows)
+        corpus, queries = index.corpus, random_queries(index.windows, count + 1)
+        few = queries[: SCANNED + 1]
         rate = {"query_fs": None if np.isnan(index.fs) else index.fs, "index": False}
         seconds = {
             "within": mean_seconds(lambda query: index.within(query, RADIUS), queries),
             "top": mean_seconds(lambda query: index.top(query, TOP), queries),
-            "scan within": mean_seconds(lambda q: tsbench.find(signals, q, radius=RADIUS, **rate), queries),
-            "scan top": mean_seconds(lambda q: tsbench.find(signals, q, top=TOP, **rate), queries),
+            "scan within": mean_seconds(lambda q: tsbench.find(signals, q, radius=RADIUS, **rate), few),
+            "scan top": mean_seconds(lambda q: tsbench.find(signals, q, top=TOP, **rate), few),
             "one scan": one_scan_seconds(index.windows),
         }
         place = f"{corpus.records[0]}:{corpus.names[0]}@{index.windows.spans[0, 0] + 1000}"
         options = ("--data", source, "--query", place, "--length", length, "--channels", "all", "--no-plot")
         seconds["command"] = min(command_seconds("find", *options, "--out", folder / "out") for _ in range(2))
-        with Peer() as peer:
-            samples = str(corpus.folder / "samples" / "samples.bin")
-            seconds["stumpy"] = peer("find_peers:mass_seconds", samples, corpus.samples.dtype.str, queries[0])
+        if count == INDEXED:
+            with Peer() as peer:
+                samples = str(corpus.folder / "samples" / "samples.bin")
+                seconds["stumpy"] = peer("find_peers:mass_seconds", samples, corpus.samples.dtype.str, few[0])
         sizes = _bytes_in(corpus.folder, "exact-*/*"), _bytes_in(corpus.folder, "samples/*")
-        if with_lsh:
-            with lsh.built(corpus, length) as (hashed, seconds["lsh build"]):
-                for method in ("lsh", "mc"):
-                    seconds[method] = mean_seconds(
-                        partial(hashed.within, radius=RADIUS, method=method), queries
-                    )
         return Timings(len(index), build, *sizes, seconds)
 
 
@@ -78,8 +74,8 @@ def _ratio(ratio: float) -> str:
     return f"{ratio:,.0f}" if ratio >= 10 else f"{ratio:.1f}"
 
 
-def main_table(with_lsh: bool) -> str:
-    run = timings("ecg", 512, with_lsh)
+def main_table() -> str:
+    run = timings("ecg", 512, INDEXED)
     seconds, scan, stumpy = run.seconds, run.seconds["one scan"], run.seconds["stumpy"]
 
     def query(work: str, name: str) -> tuple[str, float, str]:
@@ -101,9 +97,6 @@ def main_table(with_lsh: bool) -> str:
         ("Reading the records into the cache, once", run.build.reading, read),
         ("Exact index build", run.build.indexing, built),
     ]
-    if with_lsh:
-        rows += [query("`lsh` query", "lsh"), query("`mc` query, m = 25", "mc")]
-        rows.append(("LSH build", seconds["lsh build"], f"{_ratio(seconds['lsh build'] / scan)} scans"))
     whole = f"{_ratio(stumpy / seconds['command'])}× `stumpy.mass`"
     rows.append(("The whole `find` command on a cached index, `--no-plot`", seconds["command"], whole))
     table = markdown({"Work": work, "Time": _time(took), "Ratio": ratio} for work, took, ratio in rows)
@@ -111,10 +104,10 @@ def main_table(with_lsh: bool) -> str:
 
 
 def variants(cases: list[tuple[str, int]]) -> str:
-    """The main table again, with a column for each case. `lsh.py` times LSH on them."""
+    """The main table again, with a column for each case."""
     columns = {}
     for data, length in cases:
-        run = timings(data, length, with_lsh=False)
+        run = timings(data, length, VARIANT)
         seconds, scan = run.seconds, run.seconds["one scan"]
         queries = {
             "`within`": "within",
@@ -125,7 +118,6 @@ def variants(cases: list[tuple[str, int]]) -> str:
         columns[f"{data}, n = {length:,}"] = {
             "Windows": f"{run.windows / 1e6:.1f} M",
             "One scan": _time(scan),
-            "`stumpy.mass`": _time(seconds["stumpy"]),
             **{row: f"{_time(seconds[n])} ({_ratio(scan / seconds[n])}×)" for row, n in queries.items()},
             "Build": f"{_time(run.build.indexing)} ({_ratio(run.build.indexing / scan)} scans)",
             "Bytes a window; peak": f"{run.index_bytes / run.windows:.1f}; {run.build.resident / 1e9:.1f} GB",
@@ -138,7 +130,7 @@ def variants(cases: list[tuple[str, int]]) -> str:
 
 def main() -> None:
     parts = {
-        "table": lambda: main_table(with_lsh),
+        "table": main_table,
         "data": lambda: variants([("gait", 512), ("syn", 512), ("noise", 512)]),
         "lengths": lambda: variants([("ecg", 64), ("ecg", 500), ("ecg", 4096)]),
         "stumpy": agreement,
@@ -148,9 +140,7 @@ def main() -> None:
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", default="table", choices=[*parts, "all"])
-    parser.add_argument("--no-lsh", action="corpus_true", help="leave out the LSH rows")
-    arguments = parser.parse_args()
-    with_lsh, chosen = not arguments.no_lsh, np.atleast_1d(arguments.parts)
+    chosen = np.atleast_1d(parser.parse_args().parts)
     print(hardware())
     for name in parts if "all" in chosen else chosen:
         print(f"\n{parts[name]()}", flush=True)
