@@ -46,25 +46,27 @@ def hit_columns(
     """For the hits of a query that is at their own rate and pace. `scale` multiplies the distances."""
     (ids, distances), length = hits, query.length
     # The annotations are searched in the order of the ids, which on many hits is several times as fast.
-    order, places = np.argsort(ids), np.empty(len(ids), np.int64)
-    places[order] = np.arange(len(ids))
-    ascending, (labelling, others) = ids[order], marks_of(corpus, round(length / stretch))
-    where, events = corpus.places(ids), ids + anchors
+    order, (labelling, others) = ids.argsort(), marks_of(corpus, round(length / stretch))
+    ascending, where, events = ids[order], corpus.places(ids), ids + anchors
     read_at = ascending if corpus.segment else events[order]  # a segment's class stands at its start
-    undefined = is_flat(corpus, hits, query.values) if query.values.any() else True
+    texts = np.empty((4, len(ids)), object)
+    texts[0, order] = labelling.nearest(read_at, length)
+    texts[1, order] = labelling.inside(ascending, length)
+    texts[2, order] = others.touching(ascending, length)
+    texts[3] = query.example
+    correlations = np.maximum(1 - distances * distances / (2 * query.values.size), -1)
+    correlations[is_flat(corpus, hits, query.values) if query.values.any() else ...] = np.nan
     return where | {
         "distance": distances * scale,
-        "label": labelling.nearest(read_at, length)[places],
-        "labels": labelling.inside(ascending, length)[places],
+        "label": texts[0],
+        "labels": texts[1],
         "event": where["start"] + anchors,
         "event_s": corpus.seconds(events),
         "clock_time": corpus.clock_times(events),
-        "correlation": np.where(
-            undefined, np.nan, np.maximum(1 - distances**2 / (2 * query.values.size), -1)
-        ),
-        "example": np.full(len(ids), query.example, object),
+        "correlation": correlations,
+        "example": texts[3],
         "stretch": np.full(len(ids), float(stretch)),
-        "annotations": others.touching(ascending, length)[places],
+        "annotations": texts[2],
     }
 
 

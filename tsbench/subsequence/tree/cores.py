@@ -12,6 +12,7 @@ the two cores correlate by c, ‖v − mean‖² (1 − c²) ≤ n (1 − ρ²),
 
 import math
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -39,23 +40,22 @@ def in_whole_groups(windows: Windows) -> Windows:
     return replace(windows, spans=spans)
 
 
+@lru_cache(maxsize=4)
+def _places(stride: int, length: int) -> np.ndarray:
+    return np.arange(stride)[::-1, None] + np.arange(length)
+
+
 class QueryCores:
     """The cores of a normalised query, in the order of their phases."""
 
     def __init__(self, query: np.ndarray) -> None:
         self._n, self.length, self.stride = len(query), core_length(len(query)), stride_of(len(query))
-        self._starts = np.arange(self.stride)[::-1, None]
-        self._totals = np.zeros((2, len(query) + 1))
-        np.cumsum((query, query * query), axis=1, out=self._totals[:, 1:])
-        sums, squares = self._totals[:, self._starts + self.length] - self._totals[:, self._starts]
-        self._means = sums / self.length
-        energies = np.maximum(squares - sums * self._means, 1e-9)
-        self._scales, self._weakest = np.sqrt(self.length / energies), float(energies.min())
-
-    def sums(self, edges: np.ndarray) -> np.ndarray:
-        """A row for each core, normalised: its sums from each of these offsets to the next."""
-        totals = self._totals[0][self._starts + edges] - self._means * edges
-        return (totals[:, 1:] - totals[:, :-1]) * self._scales
+        shifted = query.take(_places(self.stride, self.length))
+        centred = shifted - shifted.sum(axis=1, keepdims=True) / self.length
+        energies = (centred * centred).sum(axis=1) + 1e-100
+        self._weakest = min(energies.tolist())
+        #: Normalised, one in each row.
+        self.values = centred * np.sqrt(self.length / energies)[:, None]
 
     def least_correlation(self, radius: float) -> float:
         """That of the core of any window within `radius`. It is at most 0.5 if a flat window is within it."""

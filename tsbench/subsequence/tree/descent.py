@@ -44,14 +44,14 @@ class Descent:
     def __init__(self, tree: Tree, cores: QueryCores) -> None:
         self._tree, self._cores = tree, cores
         points = tree.sketcher.locate(cores)
-        powers, fit, pairs = _parabolas(cores.stride)
-        curve = fit @ points
-        bends = powers @ curve[1:]
-        errors = points - curve[0] - bends
-        self._slack = tree.sketcher.slack + math.sqrt(np.einsum("ij,ij->i", errors, errors).max())
-        self._boxes = np.sort(points[pairs], axis=0).astype(np.float32)
-        self._curve = np.concatenate([curve, tree.sketcher.steps[None]], dtype=np.float32)
-        self._phases = np.array([np.einsum("ij,ij->i", bends, bends), *(-2 * powers.T)], np.float32)
+        fit, slopes, pairs = _parabolas(cores.stride)
+        rows = fit @ points
+        bends, errors = (rows[3:] * rows[3:]).sum(axis=1).reshape(2, -1).tolist()
+        self._slack = tree.sketcher.slack + math.sqrt(max(errors))
+        self._boxes = points.take(pairs, axis=0).astype(np.float32)
+        self._boxes.sort(axis=0)
+        self._curve, self._phases = rows[:4].astype(np.float32), slopes.copy()
+        self._curve[3], self._phases[0] = tree.sketcher.steps, bends
 
     def limit(self, radius: float) -> float:
         """The squared distance from the query beyond which no sketch belongs to a window within `radius`."""
@@ -77,11 +77,17 @@ class Descent:
 
 @cache
 def _parabolas(stride: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """t and t² for each phase; what fits a parabola to the points; and the two phases in each query box."""
+    """Three tables for the parabola c + t a + t² b, where t runs over the phases from -1 to 1.
+
+    The first takes the points to c, a, b, each phase's t a + t² b, and each one's error. The second has the
+    factors of a and b in a squared distance, under a spare row. The third has the phases of each query box.
+    """
     powers = np.vander(np.linspace(-1, 1, stride), 3, increasing=True)
     fit = np.zeros((3, stride))
     fit[:stride] = np.linalg.pinv(powers[:, :stride])
-    return powers[:, 1:], fit, (np.arange(2 * _QUERY_BOXES) * stride // (2 * _QUERY_BOXES)).reshape(-1, 2).T
+    fit = np.vstack([fit, powers[:, 1:] @ fit[1:], np.eye(stride) - powers @ fit])
+    pairs = (np.arange(2 * _QUERY_BOXES) * stride // (2 * _QUERY_BOXES)).reshape(-1, 2).T
+    return fit, np.ascontiguousarray(-2 * powers.T, np.float32), np.ascontiguousarray(pairs)
 
 
 @kernel

@@ -24,7 +24,7 @@ from tsbench.subsequence.windows import Windows, covered
 #: Nanoseconds of one core: to open a node or a leaf, to sort a candidate, to fetch a sample from memory.
 _OPEN_COST, _SORT_COST, _FETCH_COST = 50, 10, 0.1
 #: Work below this many nanoseconds is done before a second thread would wake. No task has more than this.
-_THREAD_COST, _TASK_COST = 5e4, 2e6
+_THREAD_COST, _TASK_COST = 4e4, 2e6
 #: So many nodes or leaves are opened to estimate what all of them will cost.
 _PROBE = 48
 #: The best few are first sought in so many leaves. If over so many remain, in the nearest share of those.
@@ -55,6 +55,7 @@ class _Search:
         self._index, self._selection, self._jobs = index, selection, jobs
         self._cores, self._gauge = QueryCores(query), EuclideanGauge(index.windows, query)
         self._descent = Descent(index.tree, self._cores)
+        self._limit = self._descent.limit(selection.radius)
         self._best = selection if isinstance(selection, Best) else None
         self._width = min(_BEAM + 4 * self._best.count, 4096) if self._best else 0
 
@@ -68,15 +69,16 @@ class _Search:
         places = roots
         for depth in range(DEPTH - 1):
             places = self._open(places, depth)[0]
-        if self._too_slow(places, DEPTH - 1, 16 if self._best else 1):  # the radius may yet shrink
+        patience = 16 if self._best else 1  # the radius may yet shrink
+        if len(places) > _MANY and self._too_slow(places, DEPTH - 1, patience):
             return False
         places, bounds = self._open(places, DEPTH - 1)
         if self._best and len(places) > _MANY:
             nearest = np.sort(_nearest((places, bounds), min(len(places) // _SHARE, 4096)))
             self._learn(self._best, self._open(nearest, DEPTH, guess=True))
             places = places[bounds <= self._limit]
-            if self._too_slow(places, DEPTH, 1):
-                return False
+        if self._too_slow(places, DEPTH, 1):
+            return False
         ids, bounds = self._open(places, DEPTH)
         if self._best and len(ids) > _MANY:
             self._learn(self._best, (ids, bounds))
@@ -104,10 +106,6 @@ class _Search:
         return True
 
     @property
-    def _limit(self) -> float:
-        return self._descent.limit(self._selection.radius)
-
-    @property
     def _skims(self) -> bool:
         return self._index.skim.cost < self._index.cost / 2
 
@@ -123,10 +121,11 @@ class _Search:
         )
 
     def _open(self, places: np.ndarray, depth: int, guess: bool = False) -> Frontier:
-        parts = self._shared(
-            partial(self._descent.open, depth=depth, limit=self._limit, guess=guess), places, _OPEN_COST
-        )
-        found, bounds = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
+        if len(places) * _OPEN_COST < 2 * _THREAD_COST:
+            return self._descent.open(places, depth, self._limit, guess)
+        work = partial(self._descent.open, depth=depth, limit=self._limit, guess=guess)
+        parts = self._shared(work, places, _OPEN_COST)
+        found, bounds = map(np.concatenate, zip(*parts, strict=True))
         return found, bounds
 
     def _searched(self, ids: np.ndarray) -> np.ndarray:
@@ -146,6 +145,7 @@ class _Search:
 
     def _tighten(self, best: Best, ids: np.ndarray) -> None:
         best.tighten(self._gauge.measure(self._searched(ids), best.radius))
+        self._limit = self._descent.limit(best.radius)
 
     def _too_slow(self, places: np.ndarray, depth: int, times: float) -> bool:
         """Whether to go on from these places would take so many `times` as long as a skim or a scan."""

@@ -42,7 +42,9 @@ class Sketcher:
 
     def locate(self, cores: QueryCores) -> np.ndarray:
         """A row of coordinates for each core, clipped as the codes are and measured from `lows`."""
-        points = _coordinates(cores.sums(self.edges), self.weights, cores.length)
+        points = _coordinates(
+            np.add.reduceat(cores.values, self.edges[:-1], axis=1), self.weights, cores.length
+        )
         return np.minimum(np.maximum(points - self.lows, 0), 255 * self.steps)
 
     def sketch(self, groups: Windows, codes: np.ndarray, ids: np.ndarray) -> None:

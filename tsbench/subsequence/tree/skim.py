@@ -56,7 +56,7 @@ class Skim:
         None if the query is mostly finer than the cells, as noise is.
         """
         stride, size = cores.stride, self.planes.shape[2] // BLOCKS
-        cells = cores.sums(np.arange(cores.length + 1)).reshape(stride, -1, stride) / np.sqrt(cores.length)
+        cells = cores.values.reshape(stride, -1, stride) / np.sqrt(cores.length)
         coarse, fine = cells.sum(axis=2) / np.sqrt(stride), cells.std(axis=2).max(axis=0) * np.sqrt(stride)
         if fine @ fine > 1:
             return None
