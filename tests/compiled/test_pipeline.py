@@ -53,3 +53,16 @@ def test_other_code_is_compiled_as_usual():
     theirs = numba.njit(lambda n: sum([min(k, 2) for k in range(n)]))
     assert theirs(5) == 7
     assert type(theirs.overloads[theirs.signatures[0]].library) is JITCodeLibrary
+
+
+def test_a_kernel_that_is_loaded_for_another_can_be_called_too(tmp_path, monkeypatch):
+    monkeypatch.setenv("TSBENCH_KERNELS", str(tmp_path))
+
+    def doubler():
+        return kernel(lambda value: 2 * value, variant="inner")
+
+    assert doubler()(1.5) == 3
+    inner = doubler()
+    assert kernel(lambda value: inner(value) + 1, variant="outer")(1.5) == 4
+    assert inner._cache_hits
+    assert inner(1.5) == 3

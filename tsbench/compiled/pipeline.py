@@ -109,6 +109,10 @@ class _Library(JITCodeLibrary):
                     function.attributes.add("optnone")
         super().add_ir_module(module)
 
+    def _set_compiled_object(self, code: bytes) -> None:
+        self._called = True  # a kernel that comes from the cache while one that calls it is compiled
+        super()._set_compiled_object(code)
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
