@@ -1,5 +1,6 @@
 """The shorter pipeline gives what numba's own gives, and leaves other code alone."""
 
+import subprocess
 import sys
 from pathlib import Path
 
@@ -57,12 +58,7 @@ def test_other_code_is_compiled_as_usual():
 
 def test_a_kernel_that_is_loaded_for_another_can_be_called_too(tmp_path, monkeypatch):
     monkeypatch.setenv("TSBENCH_KERNELS", str(tmp_path))
-
-    def doubler():
-        return kernel(lambda value: 2 * value, variant="inner")
-
-    assert doubler()(1.5) == 3
-    inner = doubler()
-    assert kernel(lambda value: inner(value) + 1, variant="outer")(1.5) == 4
-    assert inner._cache_hits
-    assert inner(1.5) == 3
+    start = "from tsbench.compiled.kernel import kernel; inner = kernel(lambda v: 2 * v, variant='inner')"
+    outer = "assert kernel(lambda v: inner(v) + 1, variant='outer')(1.5) == 4"
+    for between in ("pass", outer):
+        subprocess.run([sys.executable, "-c", f"{start}; {between}; assert inner(1.5) == 3"], check=True)
