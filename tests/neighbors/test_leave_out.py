@@ -6,6 +6,7 @@ import pytest
 import tsbench
 from tsbench.distances.registry import resolve
 from tsbench.errors import DataError, UsageError
+from tsbench.neighbors import grid
 from tsbench.neighbors.grid import nearest_over_grid
 
 
@@ -51,3 +52,36 @@ def test_a_grid_leaves_groups_out():
 def test_groups_that_cannot_serve_are_refused(arguments, error, message):
     with pytest.raises(error, match=message):
         tsbench.nearest(**{"queries": None, "train": np.eye(3)} | arguments)
+
+
+def overshoot(x, y):
+    return np.maximum(x - y, 0).sum()
+
+
+@pytest.mark.parametrize(("dist", "params"), [(overshoot, {}), ("cid", {"base": overshoot})])
+def test_a_plug_in_is_not_taken_to_be_symmetric(dist, params):
+    train = subjects(20)[0]
+    both = tsbench.pairwise(train, train.copy(), dist, **params)
+    np.testing.assert_array_equal(tsbench.pairwise(train, None, dist, **params), both)
+    np.fill_diagonal(both, np.inf)
+    assert (both.argmin(axis=0) != both.argmin(axis=1)).any()
+    np.testing.assert_array_equal(tsbench.nearest(None, train, dist, **params)[0], both.argmin(axis=1))
+    found = nearest_over_grid(None, train, [resolve(dist, **params)])
+    np.testing.assert_array_equal(found[0], both.argmin(axis=1))
+
+
+@pytest.mark.parametrize("dist", ["ed", "crd"])
+def test_a_triangle_in_strips_is_the_whole_matrix(dist):
+    train = subjects(301)[0]
+    np.testing.assert_array_equal(
+        tsbench.pairwise(train, None, dist), tsbench.pairwise(train, train.copy(), dist)
+    )
+
+
+def test_a_grid_in_several_blocks_of_queries(monkeypatch):
+    monkeypatch.setattr(grid, "_MOST_PAIRS", 1000)
+    train, groups = subjects(50)
+    classes, windows = np.arange(50) % 3, [resolve("dtw", window=w) for w in range(9)]
+    expected = np.array([brute_force(train, groups, "dtw", window=w)[:, 0] for w in range(9)])
+    found = nearest_over_grid(None, train, windows, groups=groups, classes=classes)
+    np.testing.assert_array_equal(classes[found] == classes, classes[expected] == classes)

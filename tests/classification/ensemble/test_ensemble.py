@@ -40,9 +40,9 @@ def test_classify_writes_what_the_estimator_says(tmp_path):
     tables, estimator = written(tmp_path, DATA), pickle.loads(pickle.dumps(fitted()))
     predictions, [row] = tables["predictions"], tables["classify"].to_dict("records")
     assert predictions["predicted"].tolist() == estimator.predict(DATA.test).tolist()
-    for row in predictions.itertuples():
-        shares = json.loads(row.probabilities)
-        assert next(iter(shares.items())) == (str(row.predicted), pytest.approx(row.probability))
+    for case in predictions.itertuples():
+        shares = json.loads(case.probabilities)
+        assert next(iter(shares.items())) == (str(case.predicted), pytest.approx(case.probability))
         assert sum(shares.values()) == pytest.approx(1, abs=1e-5)
     assert predictions["probability"].to_numpy() == pytest.approx(
         estimator.predict_proba(DATA.test).max(axis=1)
