@@ -22,11 +22,19 @@ def _libraries() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
+def _let_go() -> None:
+    """Later releases of threadpoolctl ignore every thread but the first to set a limit, until it lets go."""
+    for library in _libraries().lib_controllers:
+        if hasattr(library, "clear_controlling_thread"):
+            library.clear_controlling_thread()
+
+
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     with _Limit.lock:
         if not _Limit.users:
             _Limit.limiter = _libraries().limit(limits=1)
+            _let_go()
         _Limit.users += 1
     try:
         yield
@@ -35,3 +43,4 @@ def one_blas_thread() -> Iterator[None]:
             _Limit.users -= 1
             if not _Limit.users:
                 _Limit.limiter.restore_original_limits()
+                _let_go()

@@ -1,5 +1,7 @@
 """The closed forms, against a fit for each group that is left out."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -82,3 +84,17 @@ def test_blas_gets_its_threads_back_after_overlapping_fits():
         assert threads() == 1
         second.__exit__(None, None, None)
         assert threads() == 2
+
+
+def test_any_thread_can_limit_blas_and_another_restore_it():
+    def counts():
+        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+
+    with one_blas_thread():
+        pass
+    before, limit = counts(), one_blas_thread()
+    with ThreadPoolExecutor(1) as pool:
+        during = pool.submit(lambda: (limit.__enter__(), counts())[1]).result()
+        limit.__exit__(None, None, None)
+    assert counts() == before
+    assert min(during, default=1) == 1
