@@ -49,8 +49,14 @@ def auto(commit: str) -> Iterator[dict[str, object]]:
                 raise AssertionError(f"The two commits differ on {name}: {turns[0]}")
             theirs, ours = np.min([[seconds for seconds, _ in turn] for turn in turns], axis=0)
             shape = "{} × {}".format(*tsbench.load_dataset(name).train.shape)
-            row = {"Dataset": name, "Training set": shape, "Held out": "yes" * (name in HELD_OUT)}
-            yield row | {f"{commit}, s": theirs, "Now, s": ours, "Ratio": theirs / ours}
+            row: dict[str, Any] = {
+                "Dataset": name,
+                "Training set": shape,
+                "Held out": "yes" * (name in HELD_OUT),
+            }
+            row |= {f"{commit}, s": theirs, "Now, s": ours, "Ratio": theirs / ours}
+            print(row, file=sys.stderr, flush=True)
+            yield row
 
 
 def share(one: Callable[[], Any], both: Callable[[], Any]) -> float:

@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from tsbench.compiled.blas import one_blas_thread
-from tsbench.compiled.kernel import kernel
+from tsbench.compiled.kernel import REORDER, kernel
 from tsbench.distances.kernels.rounding import Rounding, filter_precision, rounding
-from tsbench.distances.kernels.tiles import all_pairs
+from tsbench.distances.kernels.tiles import all_pairs, blank_rows, root_products
 from tsbench.distances.measure import DEPENDENT_FIRST, Distance, Linear, Scorer
 from tsbench.distances.series import Series
 
@@ -31,6 +30,21 @@ def _distances(xs: Any, ys: Any, q: Any, t: Any, result: Any) -> None:
         result[a], result[b], result[c], result[d] = sum_a, sum_b, sum_c, sum_d
 
 
+@kernel(fastmath=REORDER)
+def _lay_out(
+    values: Any, centre: Any, scale: float, place: int, relative: float, a: float, rows: Any
+) -> None:
+    """The rows of `_by_product`: the centred values times `scale`, then a 1 and the norm at its `place`."""
+    for row in range(len(values)):
+        norm = np.float32(0)
+        for i in range(len(centre)):
+            value = np.float32(values[row, i]) - centre[i]
+            rows[row, i] = value * np.float32(scale)
+            norm += value * value
+        rows[row, -1] = rows[row, -2] = 1
+        rows[row, place] = norm * (1 - relative) - a * (2 * np.sqrt(norm) + a)
+
+
 def _by_product(queries: Series, train: Series, error: Rounding) -> np.ndarray:
     """Lower bounds from |x|² + |y|² - 2xy, as one float32 product of rows (x, |x|², 1) and (-2y, 1, |y|²).
 
@@ -41,22 +55,17 @@ def _by_product(queries: Series, train: Series, error: Rounding) -> np.ndarray:
     s - 2a√s, where √s ≤ |x| + |y|, and a² covers underflow. All of this is taken off the norms.
     """
 
-    def rows(series: Series, centre: np.ndarray, place: int) -> np.ndarray:
-        whole, a = np.empty((len(series), series.longest + 2), np.float32), error.absolute
-        values = np.subtract(series.values, centre, out=whole[:, :-2], dtype=np.float32)
-        norms = np.vecdot(values, values).astype(float)
-        whole[:, -2:], whole[:, place] = 1, norms * (1 - error.relative) - a * (2 * np.sqrt(norms) + a)
+    def rows(series: Series, centre: np.ndarray, scale: float, place: int) -> np.ndarray:
+        whole = blank_rows(len(series), series.longest + 2)
+        _lay_out(series.values, centre, scale, place, error.relative, error.absolute, whole)
         return whole
 
     def of_train() -> tuple[np.ndarray, np.ndarray]:
-        whole = rows(train, centre := train.values.mean(axis=0).astype(np.float32), -1)
-        whole[:, :-2] *= -2
-        return centre, whole
+        centre = train.values.mean(axis=0).astype(np.float32)
+        return centre, rows(train, centre, -2.0, -1)
 
     centre, right = train.derived("product", error.absolute, of_train)
-    with one_blas_thread():
-        squares = rows(queries, centre, -2) @ right.T
-    return np.sqrt(np.maximum(squares, 0, out=squares), out=np.empty(squares.shape))
+    return root_products(rows(queries, centre, 1.0, -2), right, (len(queries), len(train)))
 
 
 class Euclidean(Scorer):

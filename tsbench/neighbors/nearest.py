@@ -53,7 +53,9 @@ def _nearest(
         scorer = measure.formula.bind(queries[rows], train)
         return NeighborLoop(scorer, k, out and out.barred(rows)).run(costly=cost > _COSTLY)
 
-    found = map_blocks(solve, queries, train, cost, jobs, share=1 if measure.base else 0.3)
+    found = map_blocks(
+        solve, queries, train, cost, jobs, share=1 if measure.base or measure.lockstep else 0.3
+    )
     indices, distances = zip(*found, strict=True)
     return np.concatenate(indices), np.concatenate(distances)
 

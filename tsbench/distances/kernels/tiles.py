@@ -1,6 +1,6 @@
 """Lock-step sums over all pairs, blocked as a matrix product is.
 
-Where a product would multiply, this squares the difference. That takes about twice as long, but it does not
+Where a product multiplies, `all_pairs` squares the difference. That takes about twice as long, but does not
 cancel as |x|² + |y|² - 2xy does, and a pair's sum has the same bits wherever the pair stands.
 """
 
@@ -44,7 +44,28 @@ def all_pairs(
     result = np.empty((count, train.shape[1]))
     shrink, subtract = 1 - error.relative if error else 1.0, np.zeros(whole.shape[1], real)
     subtract[:count] = error.absolute if error else 0
-    _tiler(real, planes, padded)(whole.ravel(), train.ravel(), length, 1, shrink, subtract, mirrored, result)
+    _tiler(real, planes, padded, False)(
+        whole.ravel(), train.ravel(), length, 1, shrink, subtract, mirrored, result
+    )
+    return result
+
+
+def blank_rows(count: int, length: int) -> np.ndarray:
+    """Room for the rows of `root_products`, with zeros after the first `count` to fill the last tile."""
+    rows = np.empty((-(-count // _ROWS) * _ROWS, length), np.float32)
+    rows[count:] = 0
+    return rows
+
+
+def root_products(left: np.ndarray, right: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """The roots of the dot products of `blank_rows`, or 0 where those are negative.
+
+    BLAS is no faster, and its own threads would compete with ours.
+    """
+    result, nothing = np.empty(shape), np.zeros(len(left), np.float32)
+    _tiler(np.float32, 1, False, True)(
+        left.ravel(), right.ravel(), left.shape[1], 1, 1.0, nothing, False, result
+    )
     return result
 
 
@@ -57,13 +78,13 @@ def _outside(value: Any, low: Any, high: Any, padded: bool) -> Any:
 
 
 @cache
-def _tiler(real: Any, planes: int, padded: bool) -> Any:
+def _tiler(real: Any, planes: int, padded: bool, product: bool) -> Any:
     lanes = lane_count(real)
     rows = _ROWS if planes == 1 else REGISTER_BYTES // 16  # as many as the registers hold
     wide = rows * lanes
     interleave = interleaver(real)
 
-    @kernel(variant=f"{real} {planes} {padded}")
+    @kernel(variant=f"{real} {planes} {padded} {product}")
     def tiles(
         queries: Any,
         train: Any,
@@ -92,7 +113,9 @@ def _tiler(real: Any, planes: int, padded: bool) -> Any:
                 while j < length:
                     x_j, y_j = top * length + j, at + j * lanes
                     x, y = splat_rows(queries, x_j, length, rows, lanes), load(scratch, y_j, lanes)
-                    if planes == 1:
+                    if product:
+                        total = total + x * y
+                    elif planes == 1:
                         total = total + (y - x) * (y - x)
                     else:
                         low = splat_rows(queries, x_j + query_plane, length, rows, lanes)
@@ -102,7 +125,7 @@ def _tiler(real: Any, planes: int, padded: bool) -> Any:
                             x, load(scratch, y_j + size, lanes), load(scratch, y_j + 2 * size, lanes), padded
                         )
                     j += one  # if LLVM knew the step, it would unroll the loop and spill the sums
-                roots = sqrt(total if planes == 1 else maximum(total, reverse))
+                roots = sqrt(maximum(total, reverse))
                 store(scratch, done, maximum(roots * shrink - splat_rows(subtract, top, 1, rows, lanes), 0))
                 for row in range(min(rows, len(result) - top)):
                     if used == lanes:
