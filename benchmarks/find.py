@@ -15,6 +15,8 @@ from find_sizes import limits, scale
 from harness import Peer, command_seconds, hardware, markdown
 
 import tsbench
+from tsbench.distances.kernels.normalise import normalise
+from tsbench.subsequence.tree.cores import QueryCores
 
 RADIUS, TOP = 3.0, 10
 NOISE_SAMPLES = 10_000_000
@@ -44,11 +46,13 @@ def timings(data: str, length: int, count: int) -> Timings:
         corpus, queries = index.corpus, random_queries(index.windows, count + 1)
         few = queries[: SCANNED + 1]
         rate = {"query_fs": None if np.isnan(index.fs) else index.fs, "index": False}
+        if len((skim := index.searcher.skim).blocks):  # load the kernel that only hard queries use
+            skim.ceilings(QueryCores(normalise(np.arange(length))), None)
         seconds = {
-            "within": mean_seconds(lambda query: index.within(query, RADIUS), queries),
-            "top": mean_seconds(lambda query: index.top(query, TOP), queries),
             "scan within": mean_seconds(lambda q: tsbench.find(signals, q, radius=RADIUS, **rate), few),
             "scan top": mean_seconds(lambda q: tsbench.find(signals, q, top=TOP, **rate), few),
+            "within": mean_seconds(lambda query: index.within(query, RADIUS), queries),
+            "top": mean_seconds(lambda query: index.top(query, TOP), queries),
             "one scan": one_scan_seconds(index.windows),
         }
         place = f"{corpus.records[0]}:{corpus.names[0]}@{index.windows.spans[0, 0] + 1000}"

@@ -13,7 +13,7 @@ from tsbench.compiled.streaming import aligned
 from tsbench.distances.kernels.normalise import normalise
 from tsbench.errors import UsageError
 from tsbench.subsequence import distance, selection
-from tsbench.subsequence.distance import measure, rolling_moments
+from tsbench.subsequence.distance import measure
 from tsbench.subsequence.filtering import BlockFilter
 from tsbench.subsequence.fourier import block_size
 from tsbench.subsequence.scan import Scan
@@ -24,6 +24,7 @@ from tsbench.subsequence.tree.cores import QueryCores, core_length, in_whole_gro
 from tsbench.subsequence.tree.descent import Descent, Tree
 from tsbench.subsequence.tree.index import ExactIndex
 from tsbench.subsequence.tree.sketch import WIDTH, fit_sketcher
+from tsbench.subsequence.warping.groups import groups_of
 from tsbench.subsequence.windows import Windows
 
 
@@ -166,10 +167,7 @@ def test_a_skim_leaves_few_blocks_and_the_same_best(monkeypatch, n, shift):
 @given(searches())
 def test_rolling_moments(search):
     _, windows, _, _ = search
-    first, stop = windows.spans[0]
-    means, stds = np.empty((2, stop - first))
-    rolling_moments(windows.samples, first, windows.length, means, stds)
-    rows = windows.values(np.arange(first, stop))
+    (means, stds), rows = groups_of(windows)[1][0], windows.values(windows.ids(np.arange(windows.count)))
     truth = (rows - rows[:, :1]).std(axis=1)
     np.testing.assert_allclose(stds, truth, rtol=1e-8, atol=0)
     assert (np.abs(means - rows.mean(axis=1)) <= 1e-8 * truth + 1e-13 * np.abs(means)).all()

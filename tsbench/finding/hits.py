@@ -12,6 +12,7 @@ from tsbench.finding.queries import Query
 from tsbench.subsequence.distance import Hits
 
 _TEXT = ("record", "channel", "label", "labels", "clock_time", "example", "annotations")
+_WHOLE = ("start", "event")
 _STRING = pd.Series([""]).dtype
 
 
@@ -23,21 +24,22 @@ def as_table(columns: dict[str, np.ndarray]) -> pd.DataFrame:
     """Working out the columns' types takes pandas several times as long as a search of an index."""
     if not (isinstance(_STRING, pd.StringDtype) and hasattr(pd.api, "internals")):  # before pandas 3
         return pd.DataFrame(columns, copy=False)
-    count, (names, texts, others) = len(columns["distance"]), _layout(tuple(columns))
+    count, (names, texts, numbers) = len(columns["distance"]), _layout(tuple(columns))
+    # One array of text is made and cut. `_from_sequence` is documented, for extension arrays.
     joined = np.concatenate([columns[name] for name in texts])
-    strings = _STRING.construct_array_type()._from_sequence(
-        joined, dtype=_STRING
-    )  # documented, for extensions
+    strings = _STRING.construct_array_type()._from_sequence(joined, dtype=_STRING)
     blocks = [(strings[k * count : (k + 1) * count], place) for k, place in enumerate(texts.values())]
-    blocks += [(columns[name][None], place) for name, place in others.items()]
+    blocks += [(np.array([columns[name] for name in alike]), places) for alike, places in numbers]
     return pd.api.internals.create_dataframe_from_blocks(blocks, pd.RangeIndex(count), names.view())
 
 
 @cache
-def _layout(names: tuple[str, ...]) -> tuple[pd.Index, dict[str, np.ndarray], dict[str, np.ndarray]]:
-    """The names, and the place of each column of text and of each other one."""
-    places = {name: np.array([place]) for place, name in enumerate(names)}
-    return pd.Index(names), {name: places.pop(name) for name in _TEXT if name in places}, places
+def _layout(names: tuple[str, ...]) -> tuple[pd.Index, dict[str, np.ndarray], list[tuple[list, np.ndarray]]]:
+    """The names; the place of each column of text; and the names and places of each kind of number."""
+    index = pd.Index(names)
+    kinds = list(_WHOLE), [name for name in names if name not in _TEXT + _WHOLE]
+    texts = {name: index.get_indexer([name]) for name in _TEXT}
+    return index, texts, [(alike, index.get_indexer(alike)) for alike in kinds]
 
 
 def hit_columns(

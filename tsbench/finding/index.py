@@ -62,8 +62,10 @@ class Request:
 
         A flat window is as near as one that correlates by 0.5, and correlates with nothing.
         """
-        radius = self.radius_at(query.values.size)
-        flats = self.correlation is not None and (radius or 0) ** 2 >= (query.values**2).sum() * (1 - 1e-9)
+        if self.correlation is None:
+            return self, False
+        radius = self.radius_at(query.values.size) or 0.0
+        flats = radius**2 >= (query.values**2).sum() * (1 - 1e-9)
         return replace(self, top=None if flats else self.top, radius=radius, correlation=None), flats
 
 

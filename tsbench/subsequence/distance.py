@@ -101,7 +101,7 @@ def _measure(
         if line_stop >= start + n:
             squared = rising if slope > 0 else falling if slope < 0 else energy
         else:
-            line_stop, total, squares, product = 0, 0.0, 0.0, 0.0
+            line_stop, total, squares, product = np.int64(0), 0.0, 0.0, 0.0
             for i in range(n):
                 value = difference(samples[np.uint64(start + i)], pivot)
                 total, squares, product = total + value, squares + value * value, product + value * query[i]
@@ -118,10 +118,10 @@ def _measure(
         # Below that is nothing but rounding: a copy of the query is at 0.
         kept[count], out[count] = start, 0.0 if squared < n * 1e-26 else np.sqrt(squared)
         count += out[count] <= radius
-    return count
+    return int(count)
 
 
-@kernel
+@helper(forceinline=False)
 def rolling_moments(samples: np.ndarray, first: int, n: int, means: np.ndarray, stds: np.ndarray) -> None:
     """Fill in the mean and deviation of consecutive windows from id `first`. A flat window's is exactly 0.
 

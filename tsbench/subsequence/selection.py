@@ -241,4 +241,4 @@ def _keep_apart(
         for link in range(count, end + 1):
             kept[count] = hit = kept[link]
             count += hit >= 0
-    return count
+    return int(count)

@@ -21,7 +21,9 @@ from tsbench.subsequence.tree.sketch import WIDTH, Sketcher
 _BLOCK = WIDTH * LEAF  # bytes of a leaf, or of a node with both ends of each box
 _AHEAD = 4  # blocks that are on their way from memory while one is tested
 _QUERY_BOXES = 4
-_PAIRS, _HALF = _QUERY_BOXES * FAN, _QUERY_BOXES * FAN // 2
+#: The registers hold half of a node's children, each paired with each query box.
+_HALF = FAN // 2
+_PAIRS, _HALF_PAIRS = _QUERY_BOXES * _HALF, _QUERY_BOXES * _HALF // 2
 
 #: Nodes or leaves by their place in the tree, or windows by id, and their squared distances from the query.
 Frontier = tuple[np.ndarray, np.ndarray]
@@ -103,26 +105,26 @@ def _open_nodes(
 ) -> int:
     """List the children within a squared distance `limit`, with that distance, and count them."""
     count = 0
-    for i in range(len(chosen)):
-        block, ahead = chosen[i] * _BLOCK, chosen[i + _AHEAD if i + _AHEAD < len(chosen) else i] * _BLOCK
+    for half in range(2 * len(chosen)):
+        i, first = half >> 1, (half & 1) * _HALF
+        block, ahead = chosen[i] * _BLOCK + first, chosen[i + _AHEAD if i + _AHEAD < len(chosen) else i]
         squares = fill(np.float32(0), _PAIRS)
         for axis in range(curve.shape[1]):
-            prefetch(nodes, ahead + axis * LEAF)
-            low = convert(load(nodes, block + axis * LEAF, FAN), np.float32) * curve[3, axis]
-            high = convert(load(nodes, block + axis * LEAF + FAN, FAN), np.float32) * curve[3, axis]
-            below = splat_rows(boxes, _QUERY_BOXES * WIDTH + axis, WIDTH, _QUERY_BOXES, FAN) - low
-            above = high - splat_rows(boxes, axis, WIDTH, _QUERY_BOXES, FAN)
+            prefetch(nodes, ahead * _BLOCK + ((half & 1) * WIDTH + axis) * FAN)
+            low = convert(load(nodes, block + axis * LEAF, _HALF), np.float32) * curve[3, axis]
+            high = convert(load(nodes, block + axis * LEAF + FAN, _HALF), np.float32) * curve[3, axis]
+            below = splat_rows(boxes, _QUERY_BOXES * WIDTH + axis, WIDTH, _QUERY_BOXES, _HALF) - low
+            above = high - splat_rows(boxes, axis, WIDTH, _QUERY_BOXES, _HALF)
             gaps = least(least(below, above), 0.0)  # at most one is negative, so it holds for these too
             squares = squares + gaps * gaps
-        pairs = minimum(part(squares, 0, _HALF), part(squares, 1, _HALF))
-        nearest = minimum(part(pairs, 0, FAN), part(pairs, 1, FAN))
-        passed = lane_bits(nearest <= limit)
-        if passed:
-            base = count
-            store(bounds, base, nearest)
-            for lane in range(FAN):
-                found[count], bounds[count] = chosen[i] * FAN + lane, bounds[base + lane]
-                count += passed >> lane & (found[count] < existing)
+        pairs = minimum(part(squares, 0, _HALF_PAIRS), part(squares, 1, _HALF_PAIRS))
+        nearest = minimum(part(pairs, 0, _HALF), part(pairs, 1, _HALF))
+        passed, base = lane_bits(nearest <= limit), count
+        store(bounds, base, nearest)
+        for lane in range(_HALF):
+            child = chosen[i] * FAN + first + lane
+            found[count], bounds[count] = child, bounds[base + lane]
+            count += passed >> lane & (child < existing)
     return count
 
 

@@ -21,14 +21,16 @@ from tsbench.subsequence.tree.descent import Descent, Frontier, Tree
 from tsbench.subsequence.tree.skim import Skim
 from tsbench.subsequence.windows import Windows, covered
 
-#: Nanoseconds of one core: to open a node or a leaf, to sort a candidate, to fetch a sample from memory.
-_OPEN_COST, _SORT_COST, _FETCH_COST = 50, 10, 0.1
+#: Nanoseconds of one core: to open a node or a leaf, and to sort a candidate.
+_OPEN_COST, _SORT_COST = 50, 10
 #: Work below this many nanoseconds is done before a second thread would wake. No task has more than this.
 _THREAD_COST, _TASK_COST = 4e4, 2e6
 #: So many nodes or leaves are opened to estimate what all of them will cost.
 _PROBE = 48
-#: The best few are first sought in so many leaves. If over so many remain, in the nearest share of those.
-_BEAM, _MANY, _SHARE = 48, 1500, 12
+#: The best few are first sought in so many leaves, and later in this share of those that remain.
+_BEAM, _SHARE = 48, 12
+#: A step of more nanoseconds than this repays a look for a smaller radius, or for a quicker way.
+_LONG_STEP = 3e5
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,17 +72,17 @@ class _Search:
         for depth in range(DEPTH - 1):
             places = self._open(places, depth)[0]
         patience = 16 if self._best else 1  # the radius may yet shrink
-        if len(places) > _MANY and self._too_slow(places, DEPTH - 1, patience):
+        if len(places) * _OPEN_COST > _LONG_STEP / 4 and self._too_slow(places, DEPTH - 1, patience):
             return False
         places, bounds = self._open(places, DEPTH - 1)
-        if self._best and len(places) > _MANY:
+        if self._best and len(places) * _OPEN_COST > _LONG_STEP:
             nearest = np.sort(_nearest((places, bounds), min(len(places) // _SHARE, 4096)))
             self._learn(self._best, self._open(nearest, DEPTH, guess=True))
             places = places[bounds <= self._limit]
         if self._too_slow(places, DEPTH, 1):
             return False
         ids, bounds = self._open(places, DEPTH)
-        if self._best and len(ids) > _MANY:
+        if self._best and len(ids) * self._gauge.cost > 4 * _LONG_STEP:
             self._learn(self._best, (ids, bounds))
             ids = ids[bounds <= self._limit]
         # In the order of their ids, overlapping windows share their trips to memory.
@@ -149,8 +151,8 @@ class _Search:
 
     def _too_slow(self, places: np.ndarray, depth: int, times: float) -> bool:
         """Whether to go on from these places would take so many `times` as long as a skim or a scan."""
-        index, gauge, n = self._index, self._gauge, self._index.windows.length
-        allowed = times * (index.skim.cost + index.cost / 8 if self._skims else index.cost)
+        index, gauge = self._index, self._gauge
+        allowed = times * (index.skim.cost + index.cost / 5 if self._skims else index.cost)
         each, cost, share = gauge.cost + _SORT_COST, 0.0, 1.0
         if len(places) * SPANS[depth] * self._cores.stride * each < allowed:
             return False
@@ -161,9 +163,7 @@ class _Search:
             step = len(places) // _PROBE + 1
             places, share = self._descent.open(places[::step].copy(), level, self._limit)[0], share / step
         count = len(places) / share * index.windows.count / (index.tree.sizes[-1] * self._cores.stride)
-        cost += (
-            count * each + min(count * n, index.windows.count + len(index.windows.spans) * n) * _FETCH_COST
-        )
+        cost += count * each
         if allowed < cost and not self._best:  # the hits must be measured either way
             tried = self._searched(places[:: len(places) // _PROBE + 1])
             cost -= (

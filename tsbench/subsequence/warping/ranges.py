@@ -204,4 +204,4 @@ def clamp_groups(
                     target[k] = _low(_high(source[k], floor[k]), ceiling[k])
         totals[group], chosen[used] = total if total <= cutoff else np.inf, group
         group, used = group + 1, used + (total <= cutoff)
-    return group, used
+    return group, int(used)
