@@ -56,6 +56,10 @@ class Windows:
     def without(self, first: int, stop: int) -> "Windows":
         return self._of(np.vstack([np.minimum(self.spans, first), np.maximum(self.spans, stop)]))
 
+    def inside(self, spans: np.ndarray) -> "Windows":
+        """Those that are in these spans too, which do not overlap."""
+        return replace(self, spans=covered(np.vstack([self.spans, spans]), 2))
+
     def part(self, start: int, stop: int) -> "Windows":
         """The windows at places `start` to `stop` - 1: a shard, or one thread's share."""
         ranks = np.array([start, min(stop, self.count) - 1])

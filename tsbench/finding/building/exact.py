@@ -20,7 +20,7 @@ from tsbench.subsequence.tree.cores import in_whole_groups, stride_of
 from tsbench.subsequence.tree.descent import Tree
 from tsbench.subsequence.tree.index import ExactIndex, Joined
 from tsbench.subsequence.tree.sketch import Sketcher, fit_sketcher
-from tsbench.subsequence.windows import Windows, covered
+from tsbench.subsequence.windows import Windows
 
 _SHARD_ROOTS = 2
 #: Each index costs a query some time, so recordings that have grown this often get one anew.
@@ -108,14 +108,13 @@ def _cached(corpus: Corpus, windows: Windows) -> tuple[list[Scan], Windows, list
     parts: list[Scan] = []
     used = []
     while held and windows.count:
-        shares = {e: replace(windows, spans=covered(np.vstack([windows.spans, held[e][0]]), 2)) for e in held}
+        shares = {entry: windows.inside(spans) for entry, (spans, _) in held.items()}
         entry = max(held, key=lambda entry: (shares[entry].count, -entry.size))
         if not (share := shares[entry]).count:
             break
         parts.append(_index(share, entry, held.pop(entry)[1]))
         used.append(entry)
-        others = np.r_[0, share.spans.ravel(), len(windows.samples)].reshape(-1, 2)
-        windows = replace(windows, spans=covered(np.vstack([windows.spans, others]), 2))
+        windows = windows.inside(np.r_[0, share.spans.ravel(), len(windows.samples)].reshape(-1, 2))
     corpus.entries.extend(used)
     return parts, windows, used
 

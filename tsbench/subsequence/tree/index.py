@@ -103,7 +103,7 @@ class _Search:
         if moves is not None:
             spans = covered(np.vstack([spans, moves[:, :2]]), 2)
             spans += (moved(spans[:, 0], moves) - spans[:, 0])[:, None]
-        rest = replace(index.windows, spans=covered(np.vstack([spans, index.windows.spans]), 2))
+        rest = index.windows.inside(spans)
         scan_one(Target(rest, self._gauge.query, self._selection), self._jobs, seeded=True)
         return True
 
@@ -180,13 +180,8 @@ class Joined(Scan):
     means = "with an index"
 
     def among(self, windows: Windows) -> "Joined":
-        shares = (
-            replace(windows, spans=covered(np.vstack([windows.spans, part.windows.spans]), 2))
-            for part in self.parts
-        )
-        return Joined(
-            windows, tuple(part.among(own) for part, own in zip(self.parts, shares, strict=True) if own.count)
-        )
+        parts = (part.among(windows.inside(part.windows.spans)) for part in self.parts)
+        return Joined(windows, tuple(part for part in parts if part.windows.count))
 
     def search(self, query: np.ndarray, selection: Within, jobs: int | None = None) -> None:
         for part in self.parts:
