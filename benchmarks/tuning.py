@@ -55,7 +55,7 @@ def auto(commit: str) -> Iterator[dict[str, object]]:
                 "Held out": "yes" * (name in HELD_OUT),
             }
             row |= {f"{commit}, s": theirs, "Now, s": ours, "Ratio": theirs / ours}
-            print(row, file=sys.stderr, flush=True)
+            print(f"{name}: {theirs / ours:.2f}", file=sys.stderr, flush=True)
             yield row
 
 
@@ -66,7 +66,10 @@ def share(one: Callable[[], Any], both: Callable[[], Any]) -> float:
 
 
 def triangles() -> Iterator[dict[str, object]]:
-    """Both triangles of leave-one-out are the two nearest in a copy, the first being the series itself."""
+    """Both triangles of leave-one-out are the two nearest in a copy, the first being the series itself.
+
+    Under a lock-step distance leave-one-out still bounds both triangles, and saves only the second neighbour.
+    """
     leaves = tsbench.load_dataset("SwedishLeaf")
     for name in tsbench.list_distances()["distance"]:
         linear = name in ("ed", "cid", "crd", "ecrd")

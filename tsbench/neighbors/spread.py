@@ -19,7 +19,7 @@ _MOST_PAIRS = 1 << 15  # in a piece, whose arrays then stay in the cache
 class Spread(Scorer):
     def __init__(self, measure: Measure, queries: Series, train: Series, jobs: int | None) -> None:
         super().__init__(queries, train)
-        self._scorer, self._jobs = measure.formula.bind(queries, train), jobs
+        self._scorer, self._threads = measure.formula.bind(queries, train), core_count(jobs)
         self._cost = (measure.cost(train.longest) + 30) * train.channel_count
 
     @property
@@ -46,7 +46,7 @@ class Spread(Scorer):
         if count * self._cost < _LEAST_WORK:
             return score(*columns)
         # Pairs differ in cost, so each thread but a lone one gets several pieces.
-        pieces = min(4 * core_count(self._jobs) - 3, int(2 * count * self._cost / _LEAST_WORK))
+        pieces = min(4 * self._threads - 3, int(2 * count * self._cost / _LEAST_WORK))
         size = min(-(-count // (8 * pieces)) * 8, _MOST_PAIRS)
 
         def piece(start: int) -> np.ndarray:
@@ -57,4 +57,4 @@ class Spread(Scorer):
                 bar.show(min(int(np.minimum(swept / self.train.channel_count, size).sum()), count))
 
         with PairBar(count) as bar:
-            return np.concatenate(thread_map(piece, range(0, count, size), self._jobs, watch))
+            return np.concatenate(thread_map(piece, range(0, count, size), self._threads, watch))
