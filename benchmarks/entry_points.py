@@ -91,7 +91,8 @@ def write_inputs(series: int, samples: int, records: int, datasets: int) -> None
     np.save("leads.npy", np.c_[pulses, pulses[::-1]][: max(samples // 10, 3600)])
     for name, values in {"x": pulses, "y": pulses[::-1]}.items():
         np.save(f"{name}.npy", values[: max(samples // 3000, 100)])
-    few = table.groupby("label").head(max(series // 240, 5))
+    classes = table[table["label"].isin(table["label"].unique()[:12])]
+    few = classes.groupby("label").head(max(series // 240, 5))
     few.to_csv("few.csv", index=False)
     motions = random.normal(size=(len(few), 3, 100)).cumsum(axis=2)
     np.savez("motions.npz", X=motions, y=motions[:, 0, -1] > 0)
