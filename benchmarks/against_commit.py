@@ -45,7 +45,7 @@ def nearest(sides: list[Peer]) -> Iterator[tuple[str, list[float]]]:
                 cells = len(data.train) * data.length * (data.length if reach is None else 2 * reach + 16)
                 queries = data.test[: max(int(3e9 // cells), 16)]
                 task = ("ours", work.kind, work.distance, reach, queries, data.train, 0.02)
-                ratios.append(race(sides, "nearest_contenders:run", *task))
+                ratios.append(race(sides, "support.contenders:run", *task))
             print(work.title, np.round(ratios, 2), file=sys.stderr, flush=True)
             yield f"{work.title}, {size}", ratios
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from find_baseline import empty_cache, one_scan_seconds, peak_memory
 from harness import Peer, hardware, markdown, timed
+from support.baseline import empty_cache, one_scan_seconds, peak_memory
 
 import tsbench
 from tsbench.discovery.flats import moving_windows
@@ -110,7 +110,7 @@ def peers() -> Rows:
     seconds, found = timed(lambda: discords(windows, TOP, 1))
     for name, environment in (("stumpy", "peers"), ("pyscamp", "pyscamp")):
         with Peer(environment, NUMBA_NUM_THREADS="1") as peer:
-            theirs, distance = peer(f"find_peers:{name}_discord", np.array(windows.samples), LENGTH)
+            theirs, distance = peer(f"support.search_peers:{name}_discord", np.array(windows.samples), LENGTH)
         row = {"Peer": name, "Samples": 2**16, "Seconds": theirs, "Ours": seconds, "Ratio": theirs / seconds}
         rows.append(row | {"First discord": f"{distance:.4f}, ours {found.distances[0]:.4f}"})
     return rows

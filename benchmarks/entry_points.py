@@ -17,9 +17,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from find_baseline import empty_cache
-from find_sizes import write_pulses
 from harness import ROOT, command_seconds, hardware, markdown, timed
+from support.baseline import empty_cache
+from support.scale import write_pulses
 
 import tsbench
 from tsbench.storage.places import kernel_folder

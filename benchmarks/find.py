@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from find_baseline import Build, empty_cache, mean_seconds, measure_build, one_scan_seconds, random_queries
-from find_comparisons import agreement, faiss
-from find_sizes import limits, scale
 from harness import Peer, command_seconds, hardware, markdown
+from support.baseline import Build, empty_cache, mean_seconds, measure_build, one_scan_seconds, random_queries
+from support.comparisons import agreement, faiss
+from support.scale import limits, scale
 
 import tsbench
 from tsbench.distances.kernels.normalise import normalise
@@ -61,7 +61,9 @@ def timings(data: str, length: int, count: int) -> Timings:
         if count == INDEXED:
             with Peer() as peer:
                 samples = str(corpus.folder / "samples" / "samples.bin")
-                seconds["stumpy"] = peer("find_peers:mass_seconds", samples, corpus.samples.dtype.str, few[0])
+                seconds["stumpy"] = peer(
+                    "support.search_peers:mass_seconds", samples, corpus.samples.dtype.str, few[0]
+                )
         sizes = _bytes_in(corpus.folder, "exact-*/*"), _bytes_in(corpus.folder, "samples/*")
         return Timings(len(index), build, *sizes, seconds)
 

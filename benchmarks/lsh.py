@@ -13,8 +13,8 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from find_baseline import empty_cache, mean_seconds, one_scan_seconds, random_queries
 from harness import hardware, markdown
+from support.baseline import empty_cache, mean_seconds, one_scan_seconds, random_queries
 
 import tsbench
 from tsbench.datasets.recordings.signals import Signals

@@ -18,8 +18,8 @@ from statistics import geometric_mean
 from typing import Any
 
 import numpy as np
-from find_baseline import empty_cache
 from harness import AVX2, Peer, checkouts, command_seconds, hardware, markdown, peer_python, timed
+from support.baseline import empty_cache
 
 import tsbench
 from tsbench.compiled.vector import REGISTER_BYTES
@@ -72,7 +72,7 @@ class Bench:
 
     def peer(self, name: str, *args: Any) -> Any:
         process = {"wildboar": self._wildboar, "plain_loop": self.native}.get(name, self._peers)
-        return process("nearest_contenders:run", name, *args)
+        return process("support.contenders:run", name, *args)
 
     def leaders(
         self, peers: tuple[str, ...], task: tuple[Any, ...], x: Any, y: Any, cells: float
@@ -89,7 +89,7 @@ class Bench:
             peers = tuple(self.leaders(peers, task, x, y, len(x) * cells))
         theirs = {name: self.peer(name, *task, x, y, 0.2) for name in peers}
         best = min(theirs, key=lambda name: theirs[name][0])
-        runs = [process("nearest_contenders:run", "ours", *task, x, y, 0.2) for process in self.ours]
+        runs = [process("support.contenders:run", "ours", *task, x, y, 0.2) for process in self.ours]
         seconds, (answer, *again) = zip(*runs, strict=True)
         for each in again:
             np.testing.assert_array_equal(each, answer)
@@ -121,7 +121,7 @@ class Bench:
                 runs = [self.peer(peer, "others", "dtw", reach, train, train, 0) for reach in reaches]
                 times[peer] = (sum(seconds for seconds, _ in runs), [found for _, found in runs])
             best = min(times, key=lambda peer: times[peer][0])
-            runs = [process("nearest_contenders:search_windows", train, reaches) for process in self.ours]
+            runs = [process("support.contenders:search_windows", train, reaches) for process in self.ours]
             seconds, found = zip(*runs, strict=True)
             yield Result(name, best, times[best][0], seconds, np.mean(found[1] == times[best][1]))
 
@@ -156,7 +156,7 @@ def whole_command() -> Iterator[Result]:
 
 def sweep_limit() -> str:
     """The DTW sweep without pruning, on one core, against the same operations in registers alone."""
-    from nearest_limit import cells_per_second
+    from support.limit import cells_per_second
 
     from tsbench.distances.registry import resolve
     from tsbench.distances.series import as_pair

@@ -40,7 +40,7 @@ def _best_match(signals: Any, query: np.ndarray) -> Any:
 
 
 def dtw() -> Rows:
-    from find_baseline import one_scan_seconds
+    from support.baseline import one_scan_seconds
 
     import tsbench
     from tsbench.finding.corpus import open_corpus

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from find_baseline import empty_cache
 from harness import hardware, markdown, timed
+from support.baseline import empty_cache
 
 import tsbench
 

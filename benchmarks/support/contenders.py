@@ -111,7 +111,7 @@ def scikit_learn(work: str, distance: str, radius: Any, x: Any, y: Any) -> Job:
 
 
 def plain_loop(work: str, distance: str, radius: Any, x: Any, y: Any) -> Job:
-    from nearest_plain_loop import nearest
+    from support.plain_loop import nearest
 
     return lambda: nearest(x, y, float(distance == "ecrd"))
 

@@ -1,6 +1,6 @@
 """Time 1-NN under unconstrained DTW with several channels, beside the peers, and print Markdown.
 
-    TSBENCH_DATA=... python benchmarks/nearest_channels.py [dependent|independent] [DATASET ...]
+    TSBENCH_DATA=... python benchmarks/channels.py [dependent|independent] [DATASET ...]
 
 Times are per query, on all cores. tsbench answers the whole test split. The peers' time for a query does not
 depend on the others, so they get an evenly spaced sample, on which both sides must find the same neighbours.
@@ -89,7 +89,7 @@ def measure(peers: Peer, name: str, mode: str) -> dict[str, Any]:
     work = len(y) * (data.length**2 * (channels + 4 if mode == "dependent" else 5 * channels) + 500)
     count = min(max(int(PEER_WORK / work) // CORES, 1) * CORES, len(x))
     rows = np.linspace(0, len(x) - 1, count).astype(int)
-    run = partial(peers, "nearest_channels:run_peer")
+    run = partial(peers, "channels:run_peer")
     # tslearn takes tens of microseconds to start on a pair, so short series would keep it for minutes.
     some = {peer: rows[: max(2000 // len(y), 1)] if peer == "tslearn" else rows for peer in PEERS}
     theirs = {peer: run(peer, mode, [x[row] for row in some[peer]], y) for peer in PEERS}

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from find_baseline import empty_cache, mean_seconds, measure_build, peak_memory, random_queries
 from harness import markdown, timed
 
 import tsbench
+from support.baseline import empty_cache, mean_seconds, measure_build, peak_memory, random_queries
 from tsbench.compiled.threads import core_count, thread_map
 from tsbench.distances.kernels.normalise import normalise
 from tsbench.subsequence.fourier import block_size

@@ -3,10 +3,10 @@
 import logging
 
 import numpy as np
-from find_baseline import empty_cache, mean_seconds, random_queries
 from harness import Peer, markdown, timed
 
 import tsbench
+from support.baseline import empty_cache, mean_seconds, random_queries
 from tsbench.subsequence.windows import valid_runs, windows_in
 
 LENGTH = 512
@@ -27,7 +27,7 @@ def agreement() -> str:
             queries = [*random_queries(index.windows, 8), np.ones(LENGTH)]
             worst, hits = 0.0, 0
             for query, theirs in zip(
-                queries, peer("find_peers:mass_profiles", channel.values, queries), strict=True
+                queries, peer("support.search_peers:mass_profiles", channel.values, queries), strict=True
             ):
                 for radius in (3, 9, np.inf):
                     indexed = index.within(query, radius, exclusion=0)
@@ -70,7 +70,7 @@ def faiss(windows: int = 500_000, k: int = 10) -> str:
         found = [index.top(query, k, exclusion=0)["start"] for query in queries[1:]]
         size = sum(path.stat().st_size for path in index.corpus.folder.glob("*/*")) / windows
         runs = [{"name": "tsbench exact", "build": build, "bytes": size, "seconds": seconds, "found": found}]
-        runs += peer("find_peers:faiss_runs", held, queries, k)
+        runs += peer("support.search_peers:faiss_runs", held, queries, k)
 
     def recall(found: list) -> float:
         return np.mean([np.isin(true, ours) for true, ours in zip(runs[1]["found"], found, strict=True)])
