@@ -1,7 +1,7 @@
 """How well named examples find the ventricular beats of MIT-BIH: `python benchmarks/events.py`.
 
-Windows of 0.6 s are centred on annotated beats. `find`
-scores the events itself, within 150 ms and over the whole record.
+Windows of 0.6 s are centred on annotated beats. `find` scores the events itself, within 150 ms and over the
+whole record.
 """
 
 import numpy as np

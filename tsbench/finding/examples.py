@@ -198,6 +198,8 @@ def _offset(anchor: Duration, fs: float, length: int) -> int:
 
 def _items(value: Any) -> list[Any]:
     """A list that holds places, files or stretches of several channels, item by item. Any other is one."""
+    if isinstance(value, np.ndarray) and value.ndim == 1 and value.size and value.dtype.kind in "iuf":
+        return [value]  # asking each sample what it is would take longer than a search
     several = isinstance(value, list | tuple) or getattr(value, "ndim", 0) in (1, 3)
     if several and (
         not len(value) or any(isinstance(item, str | os.PathLike) or _has_channels(item) for item in value)
