@@ -6,7 +6,7 @@ import numba
 import numpy as np
 from harness import timed
 
-from tsbench.compiled.vector import REGISTER_BYTES, lane_count, least, load, store
+from tsbench.compiled.vector import REGISTER_BYTES, best, lane_count, least, load, store
 
 STEPS = 2_000_000
 
@@ -21,7 +21,7 @@ def cells_per_second(real: type) -> float:
         y, up, diagonal = load(values, 1, lanes), load(values, 2, lanes), load(values, 3, lanes)
         for _ in range(STEPS):
             difference = cells - y
-            cells = least(difference * difference + least(cells, up), diagonal)
+            cells = best(difference * difference + least(cells, up), diagonal)
         store(values, 0, cells)
 
     return STEPS * wide / timed(lambda: spin(np.linspace(1, 2, wide, dtype=real)), 2)[0]
