@@ -7,6 +7,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock -
 # Both jobs on the bundled samples. Nothing is downloaded but the libraries.
 demo: .venv/.installed
 	$(BIN)/tsbench classify --dataset Adiac --dist ed,cid,dtw,crd,ecrd --offline
+	$(BIN)/tsbench discover --data ecg-sample --length 0.6s
 	$(BIN)/tsbench search --data ecg-sample --m 5,25,100 --sigma 0.1 --offline
 
 test: .venv/.developing
