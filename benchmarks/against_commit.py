@@ -43,7 +43,8 @@ def nearest(sides: list[Peer]) -> Iterator[tuple[str, list[float]]]:
             for data in datasets:
                 reach = radius(paper_window(data.name), data.length) if work.banded else None
                 cells = len(data.train) * data.length * (data.length if reach is None else 2 * reach + 16)
-                queries = data.test[: max(int(3e9 // cells), 16)]
+                most = 1e11 if work.distance == "dtw" else 3e9
+                queries = data.test[: max(int(most // cells), 16)]
                 task = ("ours", work.kind, work.distance, reach, queries, data.train, 0.02)
                 ratios.append(race(sides, "support.contenders:run", *task))
             print(work.title, np.round(ratios, 2), file=sys.stderr, flush=True)

@@ -8,7 +8,7 @@ import numpy as np
 from tsbench.compiled.kernel import helper
 from tsbench.compiled.vector import best, least
 from tsbench.distances.elastic import Recurrence
-from tsbench.distances.kernels.ranges import ranges
+from tsbench.distances.kernels.ranges import LONGEST_RUN, ranges
 from tsbench.distances.kernels.sweep import cost
 from tsbench.distances.measure import Distance
 from tsbench.distances.parameters import (
@@ -34,8 +34,14 @@ class _Erp(Recurrence):
         return np.concatenate([values, np.abs(values - self.constant) ** self.exponent])
 
     def ranges(self, series: Series, run: int) -> Series:
+        def lengthened() -> Series:
+            """Appending `gap` changes no distance, and then nothing else is left over."""
+            values = np.full((len(series), series.values.shape[1] + LONGEST_RUN), self.constant)
+            np.copyto(values[:, :-LONGEST_RUN], series.values, where=series.uniform or series.inside())
+            return Series(values, series.lengths + LONGEST_RUN, series.longest + LONGEST_RUN, series.extent)
+
         def compute() -> Series:
-            runs = ranges(series, run, filler=self.constant)  # appending `gap` changes no distance
+            runs = ranges(series.derived("lengthened", self.constant, lengthened), run)
             skips = np.abs(np.clip(self.constant, *runs.channels) - self.constant) ** self.exponent
             return Series(np.concatenate([runs.channels, skips[None]]), runs.lengths, runs.longest)
 

@@ -11,7 +11,7 @@ from tsbench.compiled.signal import DONE, STOP, current
 from tsbench.distances.elastic import Recurrence, bands_of, longer_lengths, planes_of
 from tsbench.distances.euclidean import Euclidean
 from tsbench.distances.kernels.keogh import is_smooth, shortened
-from tsbench.distances.kernels.ranges import on_ranges
+from tsbench.distances.kernels.ranges import LONGEST_RUN, on_ranges
 from tsbench.distances.kernels.rounding import Rounding, magnitude, rounding
 from tsbench.distances.kernels.sweep import sweeper
 from tsbench.distances.measure import Scorer
@@ -19,7 +19,7 @@ from tsbench.distances.parameters import radius
 from tsbench.distances.series import Series
 
 #: For each length of run, the share of its cutoff that a pair's coarser bound must reach for it to be tried.
-_PROMISE = {16: 0, 8: 0, 4: 0.1, 2: 0.7}
+_PROMISE = {LONGEST_RUN: 0, 8: 0, 4: 0.1, 2: 0.7}
 
 
 @dataclass(frozen=True)

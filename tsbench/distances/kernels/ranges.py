@@ -11,7 +11,7 @@ The last range also covers the values that are left over. Folding a path onto th
 the diagonal only if the two lengths differ, and then fewer than f.
 """
 
-from functools import cache, partial, reduce
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -20,24 +20,24 @@ from tsbench.compiled.kernel import helper
 from tsbench.compiled.vector import excess, like
 from tsbench.distances.series import Series
 
-
-def ranges(series: Series, run: int, filler: float | None = None) -> Series:
-    """Two channels: the least value of each run, and the greatest. A `filler` completes the last run."""
-    return series.derived(f"ranges {run}", filler, partial(_ranges, series, run, filler))
+LONGEST_RUN = 16
 
 
-def _ranges(series: Series, run: int, filler: float | None) -> Series:
-    rows, (count, width) = np.arange(len(series)), series.values.shape
-    values = np.empty((count, (width // run + 1) * run))
-    values[:] = series.values[rows, series.lengths - 1, None] if filler is None else filler
-    np.copyto(values[:, :width], series.values, where=series.uniform or series.inside())
-    lengths = series.lengths // run + (filler is not None)
-    both = np.empty((2, count, values.shape[1] // run))
-    for ends, extreme in zip(both, (np.minimum, np.maximum), strict=True):
-        ends[:] = reduce(extreme, (values[:, start::run] for start in range(run)))
-        if filler is None:
-            ends[rows, lengths - 1] = extreme(ends[rows, lengths - 1], ends[rows, lengths])
-    return Series(both, lengths, series.longest // run + (filler is not None), series.extent)
+def ranges(series: Series, run: int) -> Series:
+    """Two channels: the least value of each run, and the greatest. `run` is a power of two."""
+    if run == 1:
+        return series
+    return series.derived(f"ranges {run}", None, lambda: _halved(ranges(series, run // 2)))
+
+
+def _halved(series: Series) -> Series:
+    rows, lengths, width = np.arange(len(series)), series.lengths // 2, series.channels.shape[2] // 2
+    both = np.empty((2, len(series), width))
+    for channel, extreme in ((0, np.minimum), (-1, np.maximum)):
+        values, ends = series.channels[channel], both[channel]
+        extreme(values[:, : 2 * width : 2], values[:, 1::2], out=ends)
+        ends[rows, lengths - 1] = extreme(ends[rows, lengths - 1], values[rows, series.lengths - 1])
+    return Series(both, lengths, series.longest // 2, series.extent)
 
 
 @cache
