@@ -65,10 +65,10 @@ def faiss(windows: int = 500_000, k: int = 10) -> str:
     queries = random_queries(windows_in(rest, valid_runs(rest), LENGTH))
     with empty_cache(), Peer() as peer:
         tsbench.build_index(rest, LENGTH).top(queries[0])  # load the kernels
-        build, index = timed(lambda: tsbench.build_index(held, LENGTH), budget=0)
+        build, index = timed(lambda: tsbench.build_index(held, LENGTH, keep=True), budget=0)
         seconds = mean_seconds(lambda query: index.top(query, k, exclusion=0), queries)
         found = [index.top(query, k, exclusion=0)["start"] for query in queries[1:]]
-        size = sum(path.stat().st_size for path in index.corpus.folder.glob("*/*")) / windows
+        size = sum(path.stat().st_size for path in index.corpus.folder.glob("exact-*/*")) / windows
         runs = [{"name": "tsbench exact", "build": build, "bytes": size, "seconds": seconds, "found": found}]
         runs += peer("support.search_peers:faiss_runs", held, queries, k)
 

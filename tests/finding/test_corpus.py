@@ -64,7 +64,7 @@ def test_a_write_through_an_open_map_is_seen(tmp_path, monkeypatch):
 def test_a_file_that_has_rested_is_not_read_again(tmp_path, monkeypatch):
     monkeypatch.setattr(staleness, "REST_SECONDS", 0)
     first = staleness.content_digests([path := save(tmp_path / "day.csv")])
-    monkeypatch.delattr(staleness, "file_sha256")
+    monkeypatch.delattr(staleness, "_file_digest")
     assert staleness.content_digests([path]) == first
 
 

@@ -6,6 +6,7 @@ Those can miss a write that comes within one tick of the last, or through a memo
 trusted only once the file has rested, and never for `.npy`, the format that programs keep mapped.
 """
 
+import hashlib
 import json
 import os
 import time
@@ -13,9 +14,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, cast
+
+import xxhash
 
 from tsbench.progress import progress
-from tsbench.storage.keys import digest, file_sha256
+from tsbench.storage.keys import digest
 from tsbench.storage.places import cache_folder
 from tsbench.storage.sealed import read_sealed, write_sealed
 
@@ -24,14 +28,14 @@ REST_SECONDS = 60
 
 
 def content_digests(paths: Iterable[Path]) -> dict[Path, str]:
-    """The SHA-256 of each file as it is now."""
+    """The digest of each file as it is now."""
     folders: dict[tuple[str, ...], list[Path]] = defaultdict(list)
     for path in paths:
         folders[path.parts[:-1]].append(path)
     found: dict[Path, str] = {}
     with progress("Checking", None, "B") as bar:
         for files in folders.values():
-            found |= _in_folder(digest("digests", os.path.realpath(files[0].parent)), files, bar.update)
+            found |= _in_folder(digest("xxh3", os.path.realpath(files[0].parent)), files, bar.update)
     return found
 
 
@@ -42,7 +46,7 @@ def _in_folder(key: str, files: list[Path], advance: Callable[[int], object]) ->
     for path in files:
         before, found[path] = known.get(path.name, (None, ""))
         if before != (stamp := _stamp(path)):
-            found[path], (size, *times, _) = file_sha256(path), stamp
+            found[path], (size, *times, _) = _file_digest(path), stamp
             if max(times) < rested and path.suffix.lower() != ".npy" and _stamp(path) == stamp:
                 learned[path.name] = stamp, found[path]
             advance(size)
@@ -50,6 +54,12 @@ def _in_folder(key: str, files: list[Path], advance: Callable[[int], object]) ->
         with suppress(OSError):
             write_sealed(entry, key, json.dumps(known | learned).encode())
     return found
+
+
+def _file_digest(path: Path) -> str:
+    """SHA-256 would take several times as long as a scan of the same samples."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, cast(Any, xxhash.xxh3_128)).hexdigest()
 
 
 def _stamp(path: Path) -> list[int]:
