@@ -67,7 +67,8 @@ def read_axis(table: Table, j: int, stated: bool = False) -> Axis | None:
     rising = len(known) > 1 and known[-1] > known[0] and steps.sum() >= 0.8 * np.abs(steps).sum()
     # Unix times of the years 2001 to 2096. A count since booting can be as large, but then each of its
     # steps would pass for over a minute.
-    units = [unit] if unit else [u for u in (1.0, 1e-3, 1e-6, 1e-9) if np.median(steps) * u <= 60]
+    step = np.median(steps)
+    units = [unit] if unit else [u for u in (1.0, 1e-3, 1e-6, 1e-9) if step * u <= 60]
     unix = next((u for u in units if rising and 1e9 < known[0] * u < 4e9), None)
     plain = " ".join(words[:-1] if len(words) > 1 and words[-1] in _SECONDS else words)
     if stated or unix or TIME_NAME.fullmatch(plain) or (rising and _TIME_WORD.search(plain)):
@@ -76,7 +77,7 @@ def read_axis(table: Table, j: int, stated: bool = False) -> Axis | None:
     if table.names and ID_NAME.fullmatch(name) and rising and (np.diff(known) >= 0).all():
         return Axis(j, table.column(j))
     # A subject's number, or a counter that wraps. At 8, the soonest, that keeps its pace 7 times in 8.
-    pace = np.round(np.median(steps))
+    pace = np.round(step)
     counter = ID_NAME.fullmatch(name) if name else j == 0 and pace == 1 and table.width > 1 and not rising
     counter = counter or (pace == 1 and re.search(r"\b(counter|packet|sample|seq(uence)?)\b", plain))
     return (

@@ -43,6 +43,7 @@ _SWAP_MARKS = str.maketrans(",.", ".,")
 _RUN = 8
 #: A dozen cells of a line tell as much as a million, and fit in so many characters.
 _GLANCE = 300
+_HAS_NUMBER = re.compile(r"(?<!\w)\d").search
 
 Line = tuple[int, str]
 
@@ -97,7 +98,7 @@ def detect_layout(
 ) -> Layout:
     """The layout of a table, from its first numbered lines. Without `header`, all of them are data."""
     filled = [(number, text) for number, text in lines if not is_ignored(text) and not is_bare(text)]
-    if not (numeric := [text for _, text in filled if re.search(r"(?<!\w)\d", text)]):
+    if not (numeric := [text for _, text in filled if _HAS_NUMBER(text)]):
         raise DataError(f"{source} holds no numbers. Check that it was saved whole, and is the right file.")
     # The later half, and two lines at least, are the likeliest to be data. Seven outvote a few damaged ones.
     later = numeric[min(len(numeric) // 2, max(0, len(numeric) - 2)) :]
