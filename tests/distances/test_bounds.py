@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tsbench.distances.kernels.keogh import is_smooth
+from tsbench.distances.kernels import keogh
 from tsbench.distances.registry import resolve
 from tsbench.distances.series import as_pair
 from tsbench.distances.sweeping import Swept
@@ -20,6 +20,13 @@ SETTINGS = {
     "msm": [{"c": 0.05}, {"c": 3}],
     "twe": [{"lambda_": 0.05}, {"lambda_": 3}],
 }
+
+
+@pytest.fixture(autouse=True, scope="module")
+def few_series_are_shortened_too():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(keogh, "_LEAST_SERIES", 1)
+        yield
 
 
 @st.composite
@@ -54,7 +61,7 @@ def test_no_bound_passes_the_distance(name, problem, window, data):
 def test_most_far_pairs_are_never_swept_in_full(name, monkeypatch):
     walks = np.random.default_rng(0).normal(size=(40, 300)).cumsum(axis=1).cumsum(axis=1) / 1000
     queries, train = as_pair(walks[:8], walks[8:])
-    assert is_smooth(train)
+    assert keogh.is_smooth(train)
     scorer, sweep, swept = resolve(name).formula.bind(queries, train), Swept._sweep, []
     cutoffs, (q, t) = scorer.matrix().min(axis=1), np.indices(scorer.shape).reshape(2, -1)
 

@@ -13,6 +13,8 @@ from tsbench.distances.kernels.tiles import all_pairs
 from tsbench.distances.parameters import Window, radius
 from tsbench.distances.series import Series
 
+_LEAST_SERIES = 100  # against fewer, shortening a query costs more than it saves
+
 
 def keogh(queries: Series, train: Series, window: Window) -> np.ndarray:
     """For all pairs, a bound that no path's √Σ(x - y)² is below. With unequal lengths it ignores the band."""
@@ -24,21 +26,25 @@ def keogh(queries: Series, train: Series, window: Window) -> np.ndarray:
 
 
 def is_smooth(series: Series) -> bool:
-    """Whether long series keep 95% of their variance when `shortened`, which then costs a bound little."""
+    """Whether `shortened` pays: series are many and long, and it keeps 95% of what tells them apart."""
 
     def judge() -> bool:
         some = series.channels[:, :: len(series) // 16 + 1]
-        some = (some - some.mean(axis=2, keepdims=True))[..., : series.longest // 4 * 4]
+        some = some - some.mean(axis=1, keepdims=True)
         return bool((shortened(some) ** 2).sum() > 0.95 * (some**2).sum())
 
-    return series.longest >= 128 and series.uniform and series.derived("smooth", None, judge)
+    large = len(series) >= _LEAST_SERIES and series.longest >= 128
+    return large and series.uniform and series.derived("smooth", None, judge)
 
 
 def shortened(rows: np.ndarray) -> np.ndarray:
-    """Twice the mean of every four values. By convexity, no distance to a series or an envelope grows."""
-    whole = rows.shape[-1] // 4 * 4
-    pairs = rows[..., 0:whole:2] + rows[..., 1:whole:2]
-    return np.concatenate([(pairs[..., ::2] + pairs[..., 1::2]) / 2, rows[..., whole:]], axis=-1)
+    """Twice the mean of every four values. By convexity, no distance to a series or an envelope grows.
+
+    The first and the last value stay as they are, since their envelopes are so narrow.
+    """
+    end = 1 + (rows.shape[-1] - 2) // 4 * 4
+    pairs = rows[..., 1:end:2] + rows[..., 2:end:2]
+    return np.concatenate([rows[..., :1], (pairs[..., ::2] + pairs[..., 1::2]) / 2, rows[..., end:]], axis=-1)
 
 
 def _with_envelopes(series: Series, real: type, reach: int, shorten: bool) -> np.ndarray:
