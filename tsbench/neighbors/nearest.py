@@ -141,12 +141,15 @@ class NeighborLoop:
 
     def _in_rounds(self, ledger: Ledger, score: Callable[..., np.ndarray], pairs: Pairs) -> None:
         """Each round is larger than the last, and starts from the limits that it left."""
-        start, size = 0, 4 * ledger.indices.size
+        start, size = 0, 2 * ledger.indices.size
         while start < len(pairs[0]):
             self._score(ledger, score, pairs[0][start : start + size], pairs[1][start : start + size])
-            start, size = start + size, 6 * size
+            start, size = start + size, 3 * size
 
     def _score(self, ledger: Ledger, score: Callable[..., np.ndarray], q: np.ndarray, t: np.ndarray) -> None:
+        """A query's pairs go side by side: they share a cutoff, so their lanes live in the same cells."""
         q, t, cutoffs = ledger.open(q, t)
         if len(q):
+            order = q.astype(np.uint16).argsort(kind="stable")  # NumPy sorts so few bits by radix
+            q, t, cutoffs = q[order], t[order], cutoffs[order]
             ledger.record(q, t, cutoffs, score(q, t, cutoffs))
