@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tsbench.api.distances import prepared
+from tsbench.api.distances import prepared_pair
 from tsbench.arguments import listed
 from tsbench.distances.measure import Measure
 from tsbench.distances.registry import resolve
@@ -72,7 +72,7 @@ def align(x: Any, y: Any, dist: Any = "dtw", *, znorm: bool = False, **params: A
 
     Where paths tie, it is always the same one that comes back.
     """
-    measure, left, right = resolve(dist, **params), prepared([x], "x", znorm), prepared([y], "y", znorm)
+    measure, (left, right) = resolve(dist, **params), prepared_pair(x, y, znorm)
     paths = warping_paths(left, right, measure)
     x, y = (side.channels[:, 0].copy() for side in (left, right))
     return Alignment(only_pair(left, right, measure), paths, x, y, measure)

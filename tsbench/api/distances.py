@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tsbench.datasets.labelled.formats.bare import Columns, columns_of, unframed
 from tsbench.datasets.labelled.gaps import fill_gaps
 from tsbench.distances import plugins
 from tsbench.distances.measure import Measure
@@ -29,7 +30,7 @@ def distance(x: Any, y: Any, dist: Any = "ed", *, znorm: bool = False, **params:
     A series with several channels is shaped (channels, time), or is a DataFrame with a column for each.
     `multivariate="dependent"` gives them one warping path, and `"independent"` adds their own distances.
     """
-    return only_pair(prepared([x], "x", znorm), prepared([y], "y", znorm), _measure(dist, params))
+    return only_pair(*prepared_pair(x, y, znorm), _measure(dist, params))
 
 
 def pairwise(
@@ -41,7 +42,8 @@ def pairwise(
     for the rest.
     """
     left = prepared(X, "X", znorm)
-    return matrix(left, left if Y is None else prepared(Y, "Y", znorm), _measure(dist, params), jobs)
+    right = left if Y is None else prepared(Y, "Y", znorm, columns_of(X))
+    return matrix(left, right, _measure(dist, params), jobs)
 
 
 def nearest(
@@ -61,7 +63,7 @@ def nearest(
     training series is matched against all the others, or with `groups` (a name for each, such as its subject)
     against those of other groups. See `pairwise` for the rest.
     """
-    left = None if queries is None else prepared(queries, "queries", znorm)
+    left = None if queries is None else prepared(queries, "queries", znorm, columns_of(train))
     indices, distances = search(
         left, prepared(train, "train", znorm), _measure(dist, params), k, jobs, groups
     )
@@ -84,8 +86,12 @@ def list_distances() -> "pd.DataFrame":
     return pd.DataFrame(rows, columns=["distance", "parameters", "tuned", "summary"])
 
 
-def prepared(series: Any, name: str, znorm: bool) -> Series:
-    checked = as_series(series, name, fill_gaps)
+def prepared_pair(x: Any, y: Any, znorm: bool) -> tuple[Series, Series]:
+    return prepared([x], "x", znorm), prepared([y], "y", znorm, columns_of([x]))
+
+
+def prepared(series: Any, name: str, znorm: bool, order: Columns = ()) -> Series:
+    checked = as_series(unframed(series, name, order), name, fill_gaps)
     if checked.channel_count > 2 * checked.longest and checked.longest <= 16:
         log.warning(
             "%s is read as %d channels of %d values. If its rows are times, transpose it.",

@@ -14,7 +14,7 @@ from tsbench.classification.methods import DistanceName, Method
 from tsbench.classification.tuning.choice import choose, tunings_of
 from tsbench.classification.voting import vote
 from tsbench.datasets.labelled.formats.arrays import as_names
-from tsbench.datasets.labelled.formats.frames import is_frame
+from tsbench.datasets.labelled.formats.bare import columns_of, is_frame
 from tsbench.datasets.labelled.memory import ValueColumns
 from tsbench.datasets.labelled.packing import pack
 from tsbench.distances.measure import Measure
@@ -60,6 +60,8 @@ class _SeriesClassifier(ClassifierMixin, BaseEstimator):
         """A table of numbers gets scikit-learn's checks, and then every shape gets tsbench's."""
         if fitting and hasattr(self, "n_features_in_"):
             delattr(self, "n_features_in_")
+        if fitting:
+            self._order = columns_of(X)
         if self._columns and is_frame(X):
             X = self._columns.taken_from(X)
         if _is_table(X):
@@ -68,7 +70,7 @@ class _SeriesClassifier(ClassifierMixin, BaseEstimator):
             if fitting or not (isinstance(X, list) or self._ragged or np.isnan(table[:, -1]).any()):
                 validate_data(self, X, skip_check_array=True, reset=fitting)
             X = table
-        return prepared(X, "X", self.znorm)
+        return prepared(X, "X", self.znorm, self._order)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -185,8 +185,7 @@ def _read(series: Any, name: str) -> Any:
     """An array shaped (series, channels, time) or, if they differ in length, a list of (channels, time)."""
     try:
         if isinstance(series, (list, tuple)) or getattr(series, "dtype", None) is _OBJECT:
-            # In a table, time runs down the rows.
-            cases = [_floats(case.T if hasattr(case, "columns") else case) for case in series]
+            cases = [_floats(case) for case in series]
             if len(cases) > 1 and len({case.shape for case in cases}) > 1:
                 return _unequal(cases, name)
             array = cases[0][None] if len(cases) == 1 else np.array(cases)

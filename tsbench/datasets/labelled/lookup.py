@@ -10,7 +10,8 @@ from tsbench.datasets.archive.locations import Folder, MissingData, data_folder,
 from tsbench.datasets.labelled.columns.assemble import sheet_cases
 from tsbench.datasets.labelled.dataset import Dataset
 from tsbench.datasets.labelled.files import dataset_files, split_name
-from tsbench.datasets.labelled.formats.frames import frame_sheet, is_frame
+from tsbench.datasets.labelled.formats.bare import is_frame
+from tsbench.datasets.labelled.formats.frames import frame_sheet
 from tsbench.datasets.labelled.options import Labelling
 from tsbench.datasets.labelled.parsed import read_cached
 from tsbench.datasets.tables.table import File

@@ -11,7 +11,8 @@ from tsbench.datasets.labelled.columns.grid import Grid
 from tsbench.datasets.labelled.columns.roles import Roles
 from tsbench.datasets.labelled.columns.wide import value_columns
 from tsbench.datasets.labelled.formats.arrays import array_cases, as_names
-from tsbench.datasets.labelled.formats.frames import flattened, frame_sheet, is_frame
+from tsbench.datasets.labelled.formats.bare import columns_of, is_frame, unframed
+from tsbench.datasets.labelled.formats.frames import flattened, frame_sheet
 from tsbench.datasets.labelled.groups import same_groups
 from tsbench.datasets.labelled.options import Labelling
 from tsbench.errors import DataError, UsageError, some
@@ -33,7 +34,8 @@ def held_cases(given: list[tuple[Any, Any]], groups: Any, id_column: Any) -> Cas
             "Dataset(train, train_labels, test, test_labels), with a label and a group for each series."
         )
     else:
-        cases = joined([array_cases(*pair, source) for pair, source in zip(given, sources, strict=True)])
+        order, named_sets = columns_of(given[0][0]), zip(given, sources, strict=True)
+        cases = joined([array_cases(unframed(X, source, order), y, source) for (X, y), source in named_sets])
     if named:
         return cases
     # There is a group for each series or for each row of a table, in one list or in one for each split.

@@ -13,10 +13,6 @@ from tsbench.errors import DataError
 _CLASSES = 20
 
 
-def is_frame(value: object) -> bool:
-    return hasattr(value, "columns") and hasattr(value, "iloc")
-
-
 def flattened(frame: Any) -> Any:
     """With a named index among the columns, and one plain name for each column."""
     index = frame.index
