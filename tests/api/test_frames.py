@@ -45,3 +45,27 @@ def test_channels_are_paired_by_name():
 def test_time_runs_down_the_frames_of_a_dataset():
     data = tsbench.Dataset(FRAMES[:8], LABELS[:8], TURNED[8:], LABELS[8:])
     np.testing.assert_array_equal(np.concatenate([data.train, data.test]), VALUES)
+
+
+def test_an_index_in_another_order_is_refused():
+    table, labels = pd.DataFrame(VALUES[:, 0]), pd.Series(LABELS)
+    subjects, mixed = pd.Series(np.arange(12) // 2), np.roll(np.arange(12), 1)
+    X, y = table.loc[mixed], labels.loc[mixed]
+    for call in (
+        lambda: tsbench.Dataset(X, labels),
+        lambda: tsbench.Dataset(X, y, groups=subjects),
+        lambda: tsbench.Dataset(X[:7], y[:7], X[7:], y[7:], groups=subjects),
+        lambda: tsbench.NearestNeighborClassifier().fit(table, y),
+    ):
+        with pytest.raises(tsbench.DataError, match="same index in different orders"):
+            call()
+    data = tsbench.Dataset(X, labels.loc[X.index], groups=subjects.to_numpy()[mixed])
+    np.testing.assert_array_equal(data.labels.astype(int), LABELS[mixed][data.rows])
+
+
+def test_an_estimator_takes_a_channel_in_each_cell():
+    nested = pd.DataFrame({name: list(VALUES[:, j]) for j, name in enumerate("xyz")})
+    fitted = tsbench.NearestNeighborClassifier().fit(nested, LABELS, groups="none")
+    for same in (VALUES, nested[["z", "x", "y"]]):
+        distances, rows = fitted.kneighbors(same)
+        assert (distances.max(), rows.ravel().tolist()) == (0, list(range(12)))

@@ -14,7 +14,7 @@ from tsbench.classification.methods import DistanceName, Method
 from tsbench.classification.tuning.choice import choose, tunings_of
 from tsbench.classification.voting import vote
 from tsbench.datasets.labelled.formats.arrays import as_names
-from tsbench.datasets.labelled.formats.bare import columns_of, is_frame
+from tsbench.datasets.labelled.formats.bare import check_paired, columns_of, is_frame
 from tsbench.datasets.labelled.memory import ValueColumns
 from tsbench.datasets.labelled.packing import pack
 from tsbench.distances.measure import Measure
@@ -40,6 +40,7 @@ class _SeriesClassifier(ClassifierMixin, BaseEstimator):
 
     def _training(self, X: Any, y: Any, groups: Any, method: Method) -> tuple[Series, np.ndarray, Any]:
         """The series, with their classes and any groups numbered from 0."""
+        check_paired([X], [y], [groups])
         y, self._columns = validate_data(self, y=y), None
         if is_frame(X) and _is_table(X):
             check_consistent_length(X, y)
@@ -51,6 +52,7 @@ class _SeriesClassifier(ClassifierMixin, BaseEstimator):
         check_consistent_length(series.lengths, y)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
+        groups = None if isinstance(groups, str) and groups == "none" else groups
         if groups is not None:
             groups = np.unique(as_names(groups, len(y), "groups"), return_inverse=True)[1]
         method.check_training(len(y), groups, f"X, with n_samples={len(y)},")

@@ -11,7 +11,7 @@ from tsbench.datasets.labelled.columns.grid import Grid
 from tsbench.datasets.labelled.columns.roles import Roles
 from tsbench.datasets.labelled.columns.wide import value_columns
 from tsbench.datasets.labelled.formats.arrays import array_cases, as_names
-from tsbench.datasets.labelled.formats.bare import columns_of, is_frame, unframed
+from tsbench.datasets.labelled.formats.bare import check_paired, columns_of, is_frame, unframed
 from tsbench.datasets.labelled.formats.frames import flattened, frame_sheet
 from tsbench.datasets.labelled.groups import same_groups
 from tsbench.datasets.labelled.options import Labelling
@@ -25,10 +25,16 @@ def held_cases(given: list[tuple[Any, Any]], groups: Any, id_column: Any) -> Cas
     """The series and labels of the whole data, or of its two splits. A DataFrame's may be columns of it."""
     sources = ["the data"] if len(given) == 1 else ["the training set", "the test set"]
     named = groups is None or isinstance(groups, str | int)
+    # There is a group for each series or for each row of a table, in one list or in one for each split.
+    twofold = len(given) == 2 and isinstance(groups, list | tuple) and len(groups) == 2 and np.ndim(groups[0])
+    check_paired(*zip(*given, strict=True), groups if twofold else [groups])
+    groups = [*groups[0], *groups[1]] if twofold else groups
     if all(is_frame(series) for series, _ in given):
         options = Labelling(group_column=groups if named else False, id_column=id_column)
         cases = _from_frames([(_without(frame, y, groups), y) for frame, y in given], sources, options)
-    elif any(labels is None or isinstance(labels, str) for _, labels in given) or (named and groups):
+    elif any(labels is None or isinstance(labels, str) for _, labels in given) or (
+        named and groups and groups != "none"
+    ):
         raise UsageError(
             "Arrays have no named columns. Give Dataset(series, labels, groups=...) or "
             "Dataset(train, train_labels, test, test_labels), with a label and a group for each series."
@@ -38,9 +44,6 @@ def held_cases(given: list[tuple[Any, Any]], groups: Any, id_column: Any) -> Cas
         cases = joined([array_cases(unframed(X, source, order), y, source) for (X, y), source in named_sets])
     if named:
         return cases
-    # There is a group for each series or for each row of a table, in one list or in one for each split.
-    if len(given) == 2 and isinstance(groups, list | tuple) and len(groups) == 2 and np.ndim(groups[0]):
-        groups = [*groups[0], *groups[1]]
     heights = [len(series) for series, _ in given]
     if np.shape(groups)[:1] != (sum(heights),):
         return replace(cases, groups=same_groups(_by_series(cases, groups, "groups")))

@@ -1,6 +1,9 @@
 """DataFrames that stand for arrays: every column is a value, so none may be named as something else."""
 
+from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -34,14 +37,25 @@ def unframed(series: Any, source: str, order: Columns = ()) -> Any:
         return series
     if is_frame(series):
         return _values(series, source, order, wide=True)
-    return [_values(one, source, order or own, wide=False).T if is_frame(one) else one for one in series]
+    return [np.transpose(_values(x, source, order or own, wide=False)) if is_frame(x) else x for x in series]
+
+
+def check_paired(*given: Sequence[Any]) -> None:
+    """Series, labels and groups, each a list of splits, pair by position. No index may say otherwise."""
+    indexed = (parts for parts in given if all(hasattr(part, "iloc") for part in parts))
+    indexes = [[key for part in parts for key in part.index] for parts in indexed]
+    if any(one != other and Counter(one) == Counter(other) for one, other in combinations(indexes, 2)):
+        raise DataError(
+            "The series, labels and groups have the same index in different orders. Pair them by index, "
+            "as with y.loc[X.index], or by position, with y.to_numpy()."
+        )
 
 
 def _is_listed(series: Any) -> bool:
     return isinstance(series, (list, tuple)) or getattr(series, "dtype", None) is _OBJECT
 
 
-def _values(frame: Any, source: str, order: Columns, wide: bool) -> np.ndarray:
+def _values(frame: Any, source: str, order: Columns, wide: bool) -> Any:
     own = tuple(frame.columns)
     if strays := _strays(own, wide):
         raise DataError(
@@ -50,7 +64,8 @@ def _values(frame: Any, source: str, order: Columns, wide: bool) -> np.ndarray:
         )
     if own != order and set(own) == set(order) and frame.columns.is_unique:
         frame = frame[list(order)]
-    return np.asarray(frame)
+    values = np.asarray(frame)
+    return values.tolist() if values.size and np.ndim(values.flat[0]) else values  # a channel in each cell
 
 
 @lru_cache(maxsize=4)
