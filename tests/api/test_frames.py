@@ -69,3 +69,11 @@ def test_an_estimator_takes_a_channel_in_each_cell():
     for same in (VALUES, nested[["z", "x", "y"]]):
         distances, rows = fitted.kneighbors(same)
         assert (distances.max(), rows.ravel().tolist()) == (0, list(range(12)))
+
+
+def test_a_seed_that_cannot_redraw_a_datasets_split_gets_a_warning(caplog):
+    data = tsbench.Dataset(VALUES, LABELS, seed=3)
+    own = tsbench.classify(data, seed=3)["split_id"][0]
+    assert "keeps the split" not in caplog.text
+    assert tsbench.classify(data, seed=4)["split_id"][0] == own
+    assert "keeps the split that seed 3 drew" in caplog.text

@@ -184,9 +184,14 @@ def _introduce(divisions: Sequence[Division]) -> None:
     first, dataset = divisions[0], divisions[0].dataset
     if not dataset.given_split and not first.folds:
         log.info(
-            f"{dataset.name} has no split: seed {first.seed} sets aside {len(dataset.test):,} of its "
+            f"{dataset.name} has no split: seed {dataset.seed} sets aside {len(dataset.test):,} of its "
             f"{len(dataset.rows):,} series. --folds tests them all."
         )
+        if first.seed not in (0, dataset.seed):
+            log.warning(
+                f"Warning: {dataset.name} keeps the split that seed {dataset.seed} drew when it was made. "
+                "For others, give resamples=, or make the Dataset with another seed."
+            )
     if first.groups is not None:
         count = first.groups.max() + 1
         column = f" of column {dataset.grouped_by!r}" if dataset.grouped_by else ""

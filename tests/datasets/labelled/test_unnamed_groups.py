@@ -82,7 +82,8 @@ def test_a_subjects_number_is_no_value_of_a_headerless_series(load):
 
 
 @pytest.mark.parametrize(
-    "stem", ["{label}_{name}_{take}", "trial{take}_{name}", "{name}{take}", "a_{name}_1{take}"]
+    "stem",
+    ["{label}_{name}_{take}", "trial{take}_{name}", "{name}{take}", "day1_{name}{take}", "a_{name}_1{take}"],
 )
 def test_subjects_anywhere_in_the_names_of_files(tmp_path, stem):
     for label, name, take, values in zip(LABELS, NAMES, TAKE, X, strict=True):
@@ -143,3 +144,21 @@ def test_subjects_that_belong_to_neither_split_are_refused(tmp_path):
 def test_a_copy_of_the_label_is_no_value_beside_unnumbered_columns():
     frame = pd.DataFrame(X, columns=list("abcdefghijklmnopqrsu")).assign(coded=WHO % 2, label=LABELS)
     assert load_dataset(frame).length == 20
+
+
+@pytest.mark.parametrize("stem", ["stride{take}_{label}{who}", "trial{take}_{label}{who}.csv"])
+def test_a_count_of_strides_before_the_subject_makes_no_groups(stem):
+    files = [stem.format(take=t, label=c, who=w) for t, c, w in zip(TAKE, LABELS, WHO, strict=True)]
+    assert has_subjects(load_dataset(table(file=files)))
+
+
+def test_conditions_that_pass_for_subjects_get_a_warning(tmp_path, caplog):
+    caplog.set_level("WARNING", "tsbench")
+    speeds = np.array(["slow", "mid", "fast"])[TAKE % 3]
+    for row, (label, speed, name) in enumerate(zip(LABELS, speeds, NAMES, strict=True)):
+        (tmp_path / label).mkdir(exist_ok=True)
+        np.save(tmp_path / label / f"{speed}_{name}_{row}", X[row])
+    for source in (table(speed=speeds), tmp_path):
+        caplog.clear()
+        load_dataset(source)
+        assert "fast, mid" in caplog.text and "taken for subjects" in caplog.text

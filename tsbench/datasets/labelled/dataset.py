@@ -46,6 +46,7 @@ class Dataset:
     channel_names: tuple[str, ...] = field(init=False)
     #: Whether the split came with the data. If not, the seed drew it.
     given_split: bool = field(init=False)
+    seed: int = field(init=False)
     #: "2018" or "pre2015" for the archives' datasets, and "user" for any other.
     edition: str = field(init=False)
     #: The files that were read.
@@ -97,6 +98,7 @@ class Dataset:
             test_labels=test_labels,
             name=name,
             given_split=cases.tested is not None,
+            seed=seed,
             edition="user",
             files=tuple(files),
             **{fact: getattr(cases, fact) for fact in kept},

@@ -13,11 +13,12 @@ import numpy as np
 
 from tsbench.datasets.labelled.columns.names import ARM, PLACE, SUBJECT_CODE, Unit, unit_of, words
 from tsbench.datasets.tables.layout import ID_NAME
-from tsbench.errors import DataError
+from tsbench.errors import DataError, some
 from tsbench.progress import log
 
 _PADDING = re.compile(r"(?<![\d.])0+(?=\d)|(?<=[^\W\d_])[-_ ](?=\d)")
-_OCCASION = re.compile(r"(?<![^\W_])(v|visit|ses|session|trial|take|rep|day)[-_ ]?\d+", re.I)
+_OCCASIONS = "v|visit|ses|session|trial|take|rep|day|stride|beat|cycle|seg|segment|window"
+_OCCASION = re.compile(rf"(?<![^\W_])({_OCCASIONS})[-_ ]?\d+", re.I)
 _LAST_NUMBER = re.compile(r"\d*(\.\w+)?$")
 #: With nothing to say that they are subjects, two values are more likely two sexes, sides or arms of a study.
 FEWEST = 3
@@ -79,8 +80,11 @@ def subject_codes(names: Sequence[str]) -> np.ndarray | None:
 
 def within_names(names: Sequence[str], labels: np.ndarray, fewest: int = FEWEST) -> np.ndarray | None:
     """The first part that repeats: `ann` in `ann_3.wav`, `ann3`, `walk_ann_3` and `trial3_ann`."""
-    parts = (re.split(r"[-_ /]", _LAST_NUMBER.sub("", _OCCASION.sub("", name))) for name in names)
-    groupings = (Grouping("", same_groups(part)) for part in zip(*parts, strict=False))
+    bare = [_LAST_NUMBER.sub("", _OCCASION.sub("", name)) for name in names]
+    # Where an occasion has counted the series, the last number may be a subject's, as in `trial3_als1`.
+    numbered = [_OCCASION.sub("", name) for name in names] if all(map(_OCCASION.search, names)) else []
+    splits = ([re.split(r"[-_ /]", name) for name in spelling] for spelling in (bare, numbered))
+    groupings = (Grouping("", same_groups(part)) for parts in splits for part in zip(*parts, strict=False))
     return next((one.names for one in groupings if one.is_plausible(labels, None, fewest)), None)
 
 
@@ -120,12 +124,15 @@ def find_groups(
             "Choose with --group-column, or give --group-column none."
         )
     for one in (one for one in rivals if one.unit not in (Unit.PERSON, Unit.RECORD)):
-        log.info(
-            "%s: the series with %r in %s are a group, as one subject's would be, and likewise the others. "
-            "--group-column names other groups, or none.",
-            *(source, str(one.names[0]), one.column),
-        )
+        warn_of_guess(source, one.names, one.column, "name their column with --group-column")
     return rivals[0] if rivals else None
+
+
+def warn_of_guess(source: object, groups: np.ndarray, place: str, remedy: str) -> None:
+    log.warning(
+        f"Warning: {source}: {some(np.unique(groups))} in {place} are taken for subjects, and kept whole. "
+        f"If the subjects are others, they will be on both sides of a split: {remedy}."
+    )
 
 
 def _yields(one: Grouping, other: Grouping) -> bool:

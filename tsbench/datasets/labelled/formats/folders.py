@@ -10,7 +10,7 @@ from tsbench.datasets.labelled.columns.names import side_of
 from tsbench.datasets.labelled.columns.roles import marked_split
 from tsbench.datasets.labelled.formats.arrays import as_names
 from tsbench.datasets.labelled.gaps import mended
-from tsbench.datasets.labelled.groups import FEWEST, same_groups, subject_codes, within_names
+from tsbench.datasets.labelled.groups import FEWEST, same_groups, subject_codes, warn_of_guess, within_names
 from tsbench.datasets.labelled.options import Column, Labelling
 from tsbench.datasets.labelled.packing import padded
 from tsbench.datasets.recordings.lookup import load_signals
@@ -36,7 +36,10 @@ def folder_cases(folder: Path, options: Labelling) -> tuple[Cases, tuple[Path, .
     if (level := _level(folder, levels, options.group_column)) is not None:
         groups = same_groups(levels[level])
     elif options.group_column is None and (groups := _groups_in_paths(free, stems, labels)) is not None:
-        log.info("%s: the paths name groups, such as %s in %s.", folder, groups[0], records[0])
+        if free or subject_codes(stems) is not None:
+            log.info("%s: the paths name groups, such as %s in %s.", folder, groups[0], records[0])
+        else:
+            warn_of_guess(folder, groups, "the files' names", "give each a folder within its class's")
     series, model = [], signals.read(records[0])
     with progress("Reading", len(records), "file") as bar:
         for record in records:
