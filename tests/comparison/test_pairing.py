@@ -135,3 +135,10 @@ def test_a_split_with_no_id_is_not_one_that_kept_groups_whole_or_has_another_siz
     assert means(old, new) == {"a": 1, "b": 0.6}
     with pytest.raises(tsbench.DataError, match="share no split"):
         means(old, new.assign(**change))
+
+
+@pytest.mark.parametrize("other", [{"split_id": "folds-02"}, {"split_id": "random-02", "groups": 12}])
+def test_a_mean_over_unlike_tests_is_named(caplog, other):
+    plain = pd.concat([run("a", [0.8], first="random-01"), run("b", [0.6], first="random-01")])
+    assert means(plain, plain.assign(error_rate=0, **other)) == {"a": 0.9, "b": 0.8}
+    assert "Coffee, GunPoint are means over unlike tests" in caplog.text

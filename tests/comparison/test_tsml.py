@@ -114,7 +114,9 @@ def test_one_method_can_be_written_and_stale_predictions_cannot(cli, ours):
     assert "left from another run" in result.stderr and not Path("two").exists()
 
 
-@pytest.mark.parametrize("rows", ["Beef,0.9\n", "Beef,0.9\nCoffee,0.9\nMine,0.9\n"])
+@pytest.mark.parametrize(
+    "rows", ["Beef,0.9\n", "100,0.9\n208,0.9\n", "idx,0.9\nlong,0.9\n", "Beef,0.9\nCoffee,0.9\nMine,0.9\n"]
+)
 def test_a_table_of_one_resample(tmp_path, rows):
     for name in "AB":
         (tmp_path / f"{name}_accuracy.csv").write_text("Resamples:,0\n" + rows)

@@ -73,6 +73,12 @@ def paired(scores: pd.DataFrame, rule: str, counted: bool, notes: list[str]) -> 
     means, single = scores[scores["split"] == MEAN], scores[scores["split"] != MEAN]
     kept = _shared(single)
     _check_plain(single, kept, counted, notes)
+    designs = kept.assign(folds=kept["split"].str.startswith("folds-")).query("clock == 'processor'")
+    if (mixed := designs.groupby("dataset")[["folds", "grouped"]].nunique().max(axis=1) > 1).any():
+        notes.append(
+            f"The scores on {some(mixed.index[mixed])} are means over unlike tests: with and without folds, "
+            "or with and without groups. Compare each kind of run by itself."
+        )
     if unlike := list(single["dataset"][~single["dataset"].isin(kept["dataset"])].unique()):
         first = single[single["dataset"] == unlike[0]].groupby("method", sort=False)["split"].first()
         tested = "; ".join(f"{method}: {split}" for method, split in first.drop_duplicates().items())

@@ -78,7 +78,8 @@ def scores_in(sheet: ScoreSheet, metric: Metric, kind: str | None) -> pd.DataFra
         raise DataError(f"{sheet.place} is a result of `compare`. Give the scores that it was made from.")
     if sheet.columns(TSML_RESAMPLES, TSML_MEANS) and (other := _TSML_OTHER.search(sheet.title)):
         raise DataError(f"{sheet.place} holds tsml-eval's {other[2]}, and not {metric.words}. Leave it out.")
-    keys = sheet.columns(DATASET) or (name for name in sheet.cells if not sheet.is_numeric(name))
+    named = sheet.columns(DATASET, TSML_RESAMPLES, TSML_MEANS)
+    keys = named or (name for name in sheet.cells if not sheet.is_numeric(name))
     if (key := next(iter(keys), None)) is None:
         raise DataError(f"{sheet.place} has no column of dataset names. Add one, headed `dataset`.")
     ours, names = "label_leak" in sheet.cells, sheet.text(key)

@@ -120,7 +120,9 @@ def _layout(place: str, lines: list[tuple[int, str]]) -> Layout:
     ]
     first = next(place for place, (number, _) in enumerate(filled) if number >= layout.start)
     # A header whose names look like scores passes for a row, as "dataset,ED,5%,10%", or for a setting.
-    for number, cells in reversed(filled[max(0, first - 1) : first + 1]):
+    # The first row may then pass for the header.
+    back = 2 if any(name and layout.number(name) is not None for name in layout.names) else 1
+    for number, cells in reversed(filled[max(0, first - back) : first + 1]):
         if len(cells) == len(filled[-1][1]) and _is_header(cells, layout, number >= layout.start):
             return replace(layout, names=tuple(cells), start=number + 1)
     typed = lines[: layout.start - 1] + bare[layout.start - 1 :]
