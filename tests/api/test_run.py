@@ -65,6 +65,7 @@ def test_searches_and_classifications_print_apart(cli):
     result = cli("run", config(text))
     classified, searched = result.stdout.split("\n\n")
     assert "error_rate" in classified and "recall" not in classified
+    assert max(map(len, classified.splitlines())) <= 120
     assert "mean_matches" in searched and "error_rate" not in searched
     [folder] = Path("results/runs").iterdir()
     assert pd.read_csv(folder / "search.csv")["data"].tolist() == ["ecg-sample"]
@@ -180,3 +181,13 @@ def test_a_column_that_one_experiment_leaves_empty_keeps_its_place_and_type():
         [pd.DataFrame({"a": [None], "b": [None]}), pd.DataFrame({"a": [0.5], "c": [1]})]
     )
     assert list(table) == ["a", "b", "c"] and table["a"].dtype == float and table["a"][1] == 0.5
+
+
+def test_a_configs_predictions_reach_tsml_evals_files(cli):
+    text = (
+        '[classify]\ndataset = "GunPoint"\ndist = ["ed", "cid"]\npredictions = true\n[compare]\ntsml = true'
+    )
+    for _ in range(2):
+        tsbench.run(config(text), out="o")
+    lines = Path("o/compare/tsml/ed/Predictions/GunPoint/testResample0.csv").read_text().splitlines()[3:]
+    assert sum(line[0] != line[2] for line in lines) == 13

@@ -177,3 +177,10 @@ def test_a_wrong_call_gets_a_sentence(cli, line, message):
     assert (result.exit_code, result.stdout) == (2, "")
     assert message in result.stderr
     assert not Path("results").exists()
+
+
+def test_a_tuned_table_fits_a_terminal_and_has_its_notes_below(cli):
+    result = cli("classify", "--dataset", "GunPoint", "--dist", "ed,dtw", "--tune", "--tune-budget", "1e7")
+    header, _, _, *notes = result.stdout.splitlines()
+    assert len(header) <= 120 and "train_error_rate" in header
+    assert notes[-1].startswith("GunPoint (") and "dtw tuned" in notes[-1]

@@ -18,7 +18,7 @@ def test_the_tutorial_runs_as_written(cli):
     assert [result.exit_code for result in results] == [0, 0, 0]
     assert "pruning" in results[0].stderr
     promised = re.findall(r"`((?:people|study)/[^`]+)`", PAGE)
-    assert len(promised) == 9
+    assert len(promised) == 10
     assert all(Path(file).stat().st_size for file in promised)
 
     people = pd.read_csv("people/classify.csv")

@@ -81,7 +81,7 @@ def run(
                     write_csv(own, draft / f"{kind}.csv")
             if "compare" in tables:
                 try:
-                    table = _compared(comparison, rows, folder)
+                    table = _compared(comparison, rows, folder, draft)
                 except TsbenchError as error:
                     failures.append(Failure("compare", str(error), error.exit_code))
     except Unfinished as error:
@@ -93,10 +93,13 @@ def run(
     return table
 
 
-def _compared(options: dict[str, Any], rows: Mapping[str, pd.DataFrame], folder: Path | None) -> pd.DataFrame:
+def _compared(
+    options: dict[str, Any], rows: Mapping[str, pd.DataFrame], folder: Path | None, draft: Path | None
+) -> pd.DataFrame:
     sources = listed("sources", options.pop("sources")) if "sources" in options else []
     if "classify" in rows:
-        sources.insert(0, rows["classify"].drop(columns="experiment"))
+        written = options.get("tsml") and draft and draft / "classify.csv"  # which leads to the predictions
+        sources.insert(0, written or rows["classify"].drop(columns="experiment"))
     return compare(sources or None, **options, out=folder and folder / "compare")
 
 

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -10,22 +10,6 @@ from tsbench.cli import options, reading
 from tsbench.cli.data import columns, complete_name
 from tsbench.cli.options import CommaList
 from tsbench.cli.output import show
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-#: The readable table leaves out each of these columns while it holds nothing but this value.
-_PLAIN = {"k": 1, "channels": 1, "edition": "user"}
-_PLAIN |= dict.fromkeys(("params", "published_by", "note", "grid", "multivariate"), "")
-_PLAIN |= dict.fromkeys(("label_leak", "znorm", "resample", "gaps", "groups", "folds"), 0)
-#: What the readable table shows, in its order.
-_SHOWN = (
-    *("dataset", "edition", "distance", "params", "multivariate", "radius", "k", "znorm"),
-    *("resample", "folds", "groups"),
-    *("n_train", "n_test", "channels", "length", "errors", "error_rate", "published", "published_by"),
-    *("balanced_accuracy", "macro_f1", "majority_error_rate", "train_error_rate", "label_leak", "seconds"),
-    *("gaps", "grid", "note"),
-)
 
 
 def _parameters(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, tuple]:
@@ -125,15 +109,6 @@ def command(table_format: str, out: Path | None, **settings: Any) -> None:
     tsbench classify --train a.csv --test b.csv --dist mine.py:distance
     """
     from tsbench.api.classify import classify
+    from tsbench.output.terminal import readable_scores
 
-    show(lambda: classify(**settings, out=out or True), table_format, _readable)
-
-
-def _readable(table: "pd.DataFrame") -> str:
-    from tsbench.output.tables import render
-
-    table = table.assign(params=table["params"].str.replace(r" ?multivariate=\w+", "", regex=True))
-    plain = [column for column, value in _PLAIN.items() if (table[column] == value).all()]
-    if not table["params"].str.contains("%").any():
-        plain.append("radius")
-    return render(table[[name for name in _SHOWN if name not in plain]].dropna(axis=1, how="all"), "table")
+    show(lambda: classify(**settings, out=out or True), table_format, readable_scores)

@@ -1,10 +1,27 @@
-"""What `run` and `reproduce` print. Their tables are too wide to read as they are."""
+"""What `classify`, `run` and `reproduce` print. Their tables are too wide to read as they are."""
 
 import textwrap
 
 import pandas as pd
 
+from tsbench.errors import some
 from tsbench.output.tables import render
+
+#: What people are shown of `classify`'s table, in its order. The other formats have every column.
+_SHOWN = (
+    *("dataset", "distance", "params", "k", "znorm", "label_leak", "resample", "folds", "n_test", "errors"),
+    *("error_rate", "published", "majority_error_rate", "train_error_rate", "seconds"),
+)
+#: It leaves out each of these while it holds nothing but this value.
+_PLAIN = {"params": "", "k": 1} | dict.fromkeys(("znorm", "label_leak", "resample", "folds"), 0)
+
+
+def readable_scores(table: pd.DataFrame) -> str:
+    plain = [column for column, value in _PLAIN.items() if (table[column] == value).all()]
+    lines = [render(table[[name for name in _SHOWN if name not in plain]].dropna(axis=1, how="all"), "table")]
+    for (name, note), rows in table[table["note"].fillna("") != ""].groupby(["dataset", "note"], sort=False):
+        lines.append(f"{name} ({some(rows['method'].unique())}): {note}")
+    return "\n".join(lines)
 
 
 def readable_outcome(table: pd.DataFrame) -> str:
@@ -34,6 +51,8 @@ def _claim(row: dict) -> str:
 
 def _experiment(name: str, rows: pd.DataFrame) -> str:
     """Without the columns that say nothing: those of another kind of experiment, and options that are off."""
+    if "error_rate" in rows and rows["error_rate"].notna().all():
+        return f"{name}\n{readable_scores(rows)}"
     rows = rows.drop(columns="experiment").astype(object)
     silent = rows.isna() | rows.map(lambda cell: cell is False or cell == "")
     return f"{name}\n{render(rows.loc[:, ~silent.all()], 'table')}"
