@@ -37,6 +37,8 @@ def has_subjects(data):
         {"file": [f"P{who}_{take // 2}.wav" for who, take in zip(WHO, TAKE, strict=True)]},
         {"record": [f"ecg{100 + who}-{take}" for who, take in zip(WHO, TAKE, strict=True)]},
         {"subject": [f"{name}_v{take % 2}" for name, take in zip(NAMES, TAKE, strict=True)]},
+        {"subject": [f"als{who}_{'LR'[take % 2]}" for who, take in zip(WHO, TAKE, strict=True)]},
+        {"patient": [f"{who}{'LR'[take % 2]}" for who, take in zip(WHO, TAKE, strict=True)]},
         {"subj": [f"S{'-' * (take % 2)}{who}" for who, take in zip(WHO, TAKE, strict=True)]},
         {"id": WHO, "session": np.arange(72) // 2},
         {"record": WHO, "trial": TAKE, "device": np.array(["a", "b", "c"])[TAKE // 2]},
@@ -152,13 +154,23 @@ def test_a_count_of_strides_before_the_subject_makes_no_groups(stem):
     assert has_subjects(load_dataset(table(file=files)))
 
 
-def test_conditions_that_pass_for_subjects_get_a_warning(tmp_path, caplog):
-    caplog.set_level("WARNING", "tsbench")
-    speeds = np.array(["slow", "mid", "fast"])[TAKE % 3]
-    for row, (label, speed, name) in enumerate(zip(LABELS, speeds, NAMES, strict=True)):
+SPEEDS = np.array(["slow", "mid", "fast"])[TAKE % 3]
+
+
+def test_conditions_that_pass_for_subjects_get_a_warning(caplog):
+    load_dataset(table(speed=SPEEDS))
+    assert "fast, mid" in caplog.text and "taken for subjects" in caplog.text
+
+
+@pytest.mark.parametrize("stem", ["{speed}_{name}_{take}", "{name}_{speed}_{take}", "{take}_{label}{who}"])
+def test_names_with_two_parts_that_could_be_the_subject_are_refused(tmp_path, stem):
+    parts = zip(LABELS, SPEEDS, NAMES, WHO, TAKE, strict=True)
+    files = [stem.format(label=c, speed=s, name=n, who=w, take=t) for c, s, n, w, t in parts]
+    for label, file, values in zip(LABELS, files, X, strict=True):
         (tmp_path / label).mkdir(exist_ok=True)
-        np.save(tmp_path / label / f"{speed}_{name}_{row}", X[row])
-    for source in (table(speed=speeds), tmp_path):
-        caplog.clear()
-        load_dataset(source)
-        assert "fast, mid" in caplog.text and "taken for subjects" in caplog.text
+        np.save(tmp_path / label / file, values)
+    for source in (table(file=files), tmp_path):
+        with pytest.raises(ValueError, match="may say whose the series is"):
+            load_dataset(source)
+        assert load_dataset(source, group_column="none").groups is None
+    assert has_subjects(load_dataset(table(file=files, subject=NAMES)))

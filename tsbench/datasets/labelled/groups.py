@@ -19,6 +19,7 @@ from tsbench.progress import log
 _PADDING = re.compile(r"(?<![\d.])0+(?=\d)|(?<=[^\W\d_])[-_ ](?=\d)")
 _OCCASIONS = "v|visit|ses|session|trial|take|rep|day|stride|beat|cycle|seg|segment|window"
 _OCCASION = re.compile(rf"(?<![^\W_])({_OCCASIONS})[-_ ]?\d+", re.I)
+_SIDE = re.compile(r"(?<=\d)[lr]$|[-_ ](l|r|left|right|pre|post)$", re.I)
 _LAST_NUMBER = re.compile(r"\d*(\.\w+)?$")
 #: With nothing to say that they are subjects, two values are more likely two sexes, sides or arms of a study.
 FEWEST = 3
@@ -79,13 +80,29 @@ def subject_codes(names: Sequence[str]) -> np.ndarray | None:
 
 
 def within_names(names: Sequence[str], labels: np.ndarray, fewest: int = FEWEST) -> np.ndarray | None:
-    """The first part that repeats: `ann` in `ann_3.wav`, `ann3`, `walk_ann_3` and `trial3_ann`."""
-    bare = [_LAST_NUMBER.sub("", _OCCASION.sub("", name)) for name in names]
-    # Where an occasion has counted the series, the last number may be a subject's, as in `trial3_als1`.
-    numbered = [_OCCASION.sub("", name) for name in names] if all(map(_OCCASION.search, names)) else []
-    splits = ([re.split(r"[-_ /]", name) for name in spelling] for spelling in (bare, numbered))
-    groupings = (Grouping("", same_groups(part)) for parts in splits for part in zip(*parts, strict=False))
-    return next((one.names for one in groupings if one.is_plausible(labels, None, fewest)), None)
+    """The widest part that repeats: `ann` in `ann_3.wav`, `ann3`, `walk_ann_3` and `trial3_ann`."""
+
+    def parts(spelling: list[str]) -> list[Grouping]:
+        places = zip(*(re.split(r"[-_ /]", name) for name in spelling), strict=False)
+        groupings = (Grouping("", same_groups(place)) for place in places)
+        return [one for one in groupings if one.is_plausible(labels, None, fewest)]
+
+    whole = [_OCCASION.sub("", name) for name in names]
+    found = parts([_LAST_NUMBER.sub("", name) for name in whole])
+    if all(one.names[0].isdigit() for one in found):
+        # Where something else has counted the series, the last number may be a subject's, as in `3_als1`.
+        counted = all(map(_OCCASION.search, names))
+        found += [one for one in parts(whole) if counted or (found and not one.names[0][:1].isdigit())]
+    if not found:
+        return None
+    widest = min(found, key=lambda one: one.count)
+    for other in (one for one in found if not one.lies_within(widest.codes)):
+        raise DataError(
+            f"In names such as {names[0]!r}, {str(widest.names[0])!r} or {str(other.names[0])!r} may "
+            "say whose the series is. Give the subjects a column of their own, or a folder each within their "
+            "class's, or give --group-column none."
+        )
+    return widest.names
 
 
 def grouping_of(column: str, cells: np.ndarray, labels: np.ndarray, stated: bool = False) -> Grouping:
@@ -97,8 +114,8 @@ def grouping_of(column: str, cells: np.ndarray, labels: np.ndarray, stated: bool
     if unit is None or (stated and not unique) or np.strings.isdigit(cells).all():
         return whole
     part = subject_codes(names := cells.tolist())
-    if unit == Unit.PERSON:  # ann_v1 and ann_v2 are one person's visits
-        part = same_groups([_OCCASION.sub("", name).strip("-_ ") or name for name in names])
+    if unit == Unit.PERSON:  # ann_v1, ann_v2 and ann_left are one person
+        part = same_groups([_SIDE.sub("", _OCCASION.sub("", name).strip("-_ ")) or name for name in names])
     elif unique and part is None:
         part = within_names(names, labels)
     return whole if part is None or len(set(part)) == 1 else Grouping(column, part, unit)
@@ -108,12 +125,11 @@ def find_groups(
     source: str, columns: dict[str, np.ndarray], labels: np.ndarray, tested: np.ndarray | None
 ) -> Grouping | None:
     """The groups, among the columns that are neither values, labels nor split. Between rivals, it asks."""
-    every = [grouping_of(column, cells, labels) for column, cells in columns.items()]
+    people = [name for name, cells in columns.items() if unit_of(name) == Unit.PERSON and len(set(cells)) > 1]
+    every = [grouping_of(column, columns[column], labels) for column in people or columns]
     every.sort(key=lambda one: len(Unit) if one.unit is None else one.unit)
     for one in (one for one in every if one.count == 1 and one.unit in (Unit.PERSON, Unit.RECORD)):
         log.info("%s: all series have the same %s.", source, one.column)
-    if people := [one for one in every if one.unit == Unit.PERSON and one.count > 1]:
-        every = people
     rivals: list[Grouping] = []
     for one in every:
         if one.is_plausible(labels, tested) and not any(_yields(one, other) for other in rivals):
