@@ -123,3 +123,8 @@ def test_rounded_stamps_give_the_plain_rate(read, fs):
     channel = read((ROW[:600] / fs).round(3))
     assert channel.fs == (pytest.approx(fs, rel=1e-3) if fs == 1000 / 3 else fs)
     assert len(channel.values) == 600
+
+
+def test_a_long_pause_is_counted_at_the_stated_rate(read):
+    channel = read((ROW / 360 + 3600 * (ROW >= 1501)).round(3))
+    assert (channel.fs, len(channel.values), channel.times) == (360, N + 3600 * 360, None)

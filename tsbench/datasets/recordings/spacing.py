@@ -42,18 +42,17 @@ def spacing(
     elif nominal and abs(nominal / step - 1) > 0.15 + 2 * drift.max() / span:  # 200 Hz is 20% from 250
         cause = f"the times give {nominal / step * (given or 0):.4g} Hz, and the format {given:g}. Pass --fs."
         raise table.error(rows[0], cause, axis.column)
-    if pauses.any():
-        skipped = np.where(pauses, np.rint(steps / step), 1)
-        positions = np.cumulative_sum(skipped, include_initial=True).clip(max=2**62).astype(np.int64)
     fitting = (u for u in (1, 1e-3, 1e-6, 1e-9) if given and abs(given * step * u - 1) < 0.01)
     unit = axis.unit or (next(fitting, None) if axis.is_time else None)
     if axis.is_time and not unit and step < 1:  # a step of 4 is as likely milliseconds as seconds
         days = 20_000 < stamps[0] < 800_000  # Excel's and MATLAB's dates, or else seconds at over 10 kHz
         unit = 1 if not days else 86400 if step < 1e-4 else None
-    if not unit:
-        return positions, None, None
     error = (2 * drift.max() * math.sqrt(1 + pauses.sum()) + 4 * np.spacing(abs(stamps[-1]))) / span
-    return positions, roundest(1 / (step * unit), error + 1e-12), np.multiply(ticks, unit, out=ticks)
+    rate = roundest(1 / (step * unit), error + 1e-12) if unit else None
+    if pauses.any():  # a long one would multiply the error of the measured step
+        skipped = np.where(pauses, np.rint(steps * (rate * unit if rate and unit else 1 / step)), 1)
+        positions = np.cumulative_sum(skipped, include_initial=True).clip(max=2**62).astype(np.int64)
+    return positions, rate, np.multiply(ticks, unit, out=ticks) if unit else None
 
 
 def _rising(table: Table, axis: Axis, rows: np.ndarray, stamps: np.ndarray) -> tuple[np.ndarray, float]:
