@@ -389,3 +389,11 @@ def test_a_query_knows_which_way_it_lay(write, tmp_path, matrix, in_row):
 def test_an_option_for_queries_is_not_ignored_for_recordings():
     with pytest.raises(UsageError, match="Unknown option 'query_fs'"):
         load_signals(X, query_fs=360)
+
+
+@pytest.mark.parametrize(("name", "count", "gain"), [("208", 400, 300), ("beat", 20, 1), ("slow", 400, 100)])
+def test_a_name_above_one_column_is_pointed_out(write, name, count, gain, caplog):
+    text = "\n".join(f"{gain * np.cos(i / 5):.0f}" for i in range(count))
+    assert len(channels(write(text, f"{name}.csv"))[0].values) == count and not caplog.messages
+    channels(write(f"208\n{text}", f"{name}.csv"))
+    assert "line 1: this 208 is read as a sample" in caplog.text

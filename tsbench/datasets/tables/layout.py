@@ -257,7 +257,7 @@ def _first_data_line(source: str, body: _Body, filled: list[Line]) -> int:
 
 
 def _check_lone_number(source: str, line: int, whole: int, layout: Layout, below: list[Line]) -> None:
-    """A whole number above one column is a sample, but one far from the rest may be a name or a rate."""
+    """A whole number above one column is a sample, but may be a rate, or the name that the file has."""
     numbers = (layout.number(text) for _, text in below)
     values = [value for value in numbers if value is not None and not math.isnan(value)]
     place, remedy = f"{source}, line {line}: this {whole}", f"If it is no sample, pass --skip-rows {line}"
@@ -265,9 +265,12 @@ def _check_lone_number(source: str, line: int, whole: int, layout: Layout, below
         # A signal that starts from 0 moves on at the same pace, and not three times as fast at first.
         if abs(starts[0]) > 3 * max(abs(b - a) for a, b in pairwise(starts)):
             raise DataError(f"{place} may be a sample, or pandas' header. {remedy}; if it is one, write 0.0.")
-    elif len(values) >= 50 and not 2 * min(values) - max(values) <= whole <= 2 * max(values) - min(values):
-        # Fifty values show a signal's range, and a sample is seldom as far again outside it.
-        log.warning("%s is read as a sample, but lies far from the rest, as a rate would. %s.", place, remedy)
+    elif len(values) >= 2 * _RUN:
+        # A sample is seldom as far again outside a signal's range, nor three of its longest steps away.
+        far = not 2 * min(values) - max(values) <= whole <= 2 * max(values) - min(values)
+        far |= abs(whole - values[0]) > 3 * max(abs(b - a) for a, b in pairwise(values))
+        if far or re.search(rf"(^|[/\\])0*{whole}\.[^/\\]+$", source):
+            log.warning("%s is read as a sample, but may be a name or a rate. %s.", place, remedy)
 
 
 def _is_numbered_header(source: str, line: int, cells: list[str], body: _Body, below: list[Line]) -> bool:
