@@ -14,7 +14,7 @@ from tsbench.errors import UsageError, check_whole, unknown_name
 from tsbench.finding.channels import Names
 from tsbench.finding.corpus import open_corpus
 from tsbench.finding.events import exports
-from tsbench.finding.events.counts import counts_table, hourly_table
+from tsbench.finding.events.counts import counts_table, hourly_table, tell_blind
 from tsbench.finding.filtering import Band, filtered
 from tsbench.finding.times import Duration, Instant, Period, to_samples
 from tsbench.output.folder import output_folder, run_folder
@@ -66,6 +66,8 @@ def discover(
     if kinds:
         counts = counts_table(corpus, kinds, period, first.length).loc[:, :"per_hour"]
         tables |= {"counts": counts, "hourly": hourly_table(corpus, kinds, period)}
+        for one in surveys:
+            tell_blind(corpus, period, one.length, one.channels)
     asked = tables.get(table, pd.DataFrame(columns=["record", "channel", "example", "count"]))
     if out is True or (formats and not out):
         out = run_folder(

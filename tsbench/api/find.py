@@ -13,14 +13,22 @@ from tsbench.errors import UsageError, unknown_name
 from tsbench.finding.channels import Names
 from tsbench.finding.corpus import open_corpus
 from tsbench.finding.events import exports, valley
-from tsbench.finding.events.counts import counts_table, hourly_table
+from tsbench.finding.events.counts import counts_table, hourly_table, tell_blind
 from tsbench.finding.examples import queries_of, read_sought
 from tsbench.finding.filtering import Band, filtered
 from tsbench.finding.finder import Answer, Finder, one_by_one
 from tsbench.finding.index import Request
 from tsbench.finding.patterns.matching import Matching
 from tsbench.finding.queries import Query
-from tsbench.finding.report import REPORTED, kinds_of, plot_answers, tell_counts, tell_nearest
+from tsbench.finding.report import (
+    REPORTED,
+    kinds_of,
+    plot_answers,
+    tell_counts,
+    tell_crowded,
+    tell_nearest,
+    tell_unopposed,
+)
 from tsbench.finding.times import Duration, Instant, Period, to_samples
 from tsbench.output.folder import output_folder, run_folder
 from tsbench.output.tables import write_csv
@@ -99,6 +107,7 @@ def find(
     _check_queries(request, queries, table, formats)
 
     finder = Finder(corpus, queries, channels, records, index, period)
+    tell_unopposed(finder, queries)
     corpus, (request, answers) = finder.corpus, _answers(finder, queries, request)
     tables = {"hits": _joined(answers)}
     out = True if formats and not out else out
@@ -110,6 +119,8 @@ def find(
         if table == "hourly" or not np.isnan(queries[0].fs):
             tables["hourly"] = hourly_table(corpus, kinds, period)
         tell_counts(tables["counts"])
+        for group in finder.groups_of(queries[0]):
+            tell_blind(corpus, period, *group)
         if any(kind.left_out is not None for kind in kinds):
             log.info(
                 "A query's own place is not counted. Give it a name, or add --include-self, to count it."
@@ -190,6 +201,7 @@ def _answers(finder: Finder, queries: list[Query], request: Request) -> tuple[Re
     questions = [queries] if queries[0].example else [[query] for query in queries]
     answers = answers or [finder.answer(question, request) for question in one_by_one(questions, "query")]
     for answer in answers:
+        tell_crowded(answer, request)
         if answer.table.empty:
             tell_nearest(finder, answer, request)
     return request, answers

@@ -13,7 +13,7 @@ from tsbench.errors import UsageError
 from tsbench.finding.building.exact import exact_searcher
 from tsbench.finding.channels import Names, choose_channels, some_of, spelled, tell_skipped
 from tsbench.finding.corpus import Corpus
-from tsbench.finding.events.competition import Bid, winners
+from tsbench.finding.events.competition import Bid, at_half_exclusion, winners
 from tsbench.finding.hits import as_table, hit_columns
 from tsbench.finding.index import CompleteIndex, Index, Request
 from tsbench.finding.patterns.joined import join, joined_in
@@ -41,6 +41,8 @@ class Answer:
     lengths: np.ndarray
     #: The table's distances are those of windows of this length.
     length: int
+    #: For named examples under the default exclusion: the distances of the events that half of it leaves.
+    denser: np.ndarray | None = None
 
     @property
     def events(self) -> np.ndarray:
@@ -78,18 +80,25 @@ class Finder:
         self._groups: dict[tuple, list[Group]] = {}
         self._indexes: dict[tuple[Group, bool], tuple[Index, Windows]] = {}
         self._told: set[Group] = set()
-        self._uses = Counter(group for query in queries for group in self._groups_of(query))
+        self._uses = Counter(group for query in queries for group in self.groups_of(query))
 
     def channels_of(self, query: Query) -> np.ndarray:
         """The numbers of the channels in which a query is sought."""
-        return np.sort(np.concatenate([channels for _, channels in self._groups_of(query)]))
+        return np.sort(np.concatenate([channels for _, channels in self.groups_of(query)]))
 
     def answer(self, queries: list[Query], request: Request) -> Answer:
         """For one query without a name, or for named examples, which compete."""
-        corpus, (length, channels) = self.corpus, self._groups_of(queries[0])[0]
+        corpus, (length, channels) = self.corpus, self.groups_of(queries[0])[0]
         first = resampled(queries[0], corpus.rates[channels[0]], length)
         plain = not request.matching.options and first.channel_count == 1
         legs, found = (self._indexed if plain else self._scanned)(queries, request, first)
+        denser = None
+        if first.example or not plain:
+            pairs = zip(legs, found, strict=True)
+            bids = [Bid(hits, leg.query.anchor, leg.scale, leg.exclusion) for leg, hits in pairs]
+            found = winners(bids, corpus.offsets, request.top, request.jobs)
+            if first.example and request.exclusion is None and request.top is None:
+                denser = at_half_exclusion(bids, corpus.offsets, request.jobs)
         shares = [(leg, hits) for leg, hits in zip(legs, found, strict=True) if len(hits[0])]
         parts = [self._columns(leg, hits, request) for leg, hits in shares or [(legs[0], found[0])]]
         columns = parts[0]
@@ -98,7 +107,7 @@ class Finder:
             order = np.lexsort((columns["id"], columns["distance"]))[: request.top]
             columns = {name: column[order] for name, column in columns.items()}
         ids, lengths = columns.pop("id"), columns.pop("length")
-        return Answer(queries, as_table(columns), ids, lengths, length)
+        return Answer(queries, as_table(columns), ids, lengths, length, denser)
 
     def _columns(self, leg: Leg, hits: Hits, request: Request) -> dict[str, np.ndarray]:
         anchors = anchors_in(leg, hits[0], request.matching, request.jobs)
@@ -117,7 +126,7 @@ class Finder:
                 found.append(index.candidates(query, asked, among, widest))
             else:
                 found.append(index.search(query, asked, among))
-        return legs, self._compete(legs, found, request) if first.example else found
+        return legs, found
 
     def _scanned(self, queries: list[Query], request: Request, first: Query) -> tuple[list[Leg], list[Hits]]:
         legs: list[Leg] = []
@@ -132,18 +141,13 @@ class Finder:
                 )
                 names = some_of(self.corpus.names[list(channels)])
                 log.info(f"Searching {among.count:,} windows of {min(lengths):,}{steps} ({names}) by a scan.")
-        return legs, self._compete(legs, candidates(self.corpus, legs, request, first), request)
-
-    def _compete(self, legs: list[Leg], found: list[Hits], request: Request) -> list[Hits]:
-        pairs = zip(legs, found, strict=True)
-        bids = [Bid(hits, leg.query.anchor, leg.scale, leg.exclusion) for leg, hits in pairs]
-        return winners(bids, self.corpus.offsets, request.top, request.jobs)
+        return legs, candidates(self.corpus, legs, request, first)
 
     def _plan(
         self, queries: list[Query], request: Request, first: Query
     ) -> list[tuple[Query, Group, float, int]]:
         """Each query at each rate, with its scale and its exclusion, which is the same time at every rate."""
-        pairs = [(query, group) for query in queries for group in self._groups_of(query)]
+        pairs = [(query, group) for query in queries for group in self.groups_of(query)]
         rates = self.corpus.rates[[channels[0] for _, (_, channels) in pairs]]
         ratios, lengths = np.nan_to_num(rates / first.fs, nan=1), np.array([group[0] for _, group in pairs])
         exclusion = (lengths / ratios).min() // (2 if first.example or request.matching.stretch else 4)
@@ -159,7 +163,7 @@ class Finder:
             for (query, group), fs, ratio in zip(pairs, rates.tolist(), ratios.tolist(), strict=True)
         ]
 
-    def _groups_of(self, query: Query) -> list[Group]:
+    def groups_of(self, query: Query) -> list[Group]:
         """The channels to search, by rate. The query's own rate comes first, or else the commonest."""
         corpus, names = self.corpus, self._channels
         if names is None and query.channel is not None:

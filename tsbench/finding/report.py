@@ -7,10 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from tsbench.finding.channels import some_of
 from tsbench.finding.events.kinds import Kind
 from tsbench.finding.finder import Answer, Finder
 from tsbench.finding.index import Request
 from tsbench.finding.labels import marks_of
+from tsbench.finding.queries import Query
 from tsbench.progress import log
 
 #: Of more separate queries than this, only the hits are written unasked.
@@ -56,6 +58,29 @@ def tell_counts(counts: pd.DataFrame) -> None:
             told = [f"{what} {pairs / whole:.3f}" for what, whole in shares.items() if whole]
             line += f": {', '.join(told)}." if told else "."
         log.info(line)
+
+
+def tell_unopposed(finder: Finder, queries: list[Query]) -> None:
+    """Warn of a name whose examples are from other channels than the rest, so that they do not compete."""
+    sought: dict[str, set[int]] = {}
+    for query in queries if queries[0].example else ():
+        sought.setdefault(query.example, set()).update(finder.channels_of(query))
+    for name, own in sought.items():
+        if others := sorted(set().union(*sought.values()) - own):
+            log.warning(
+                f"{name} is not sought in {some_of(finder.corpus.names[others])}, so its events there may "
+                "get another name. Give it an example there, or name the channels with --channels."
+            )
+
+
+def tell_crowded(answer: Answer, request: Request) -> None:
+    """Warn of the events that the default exclusion drops, and half of it would keep."""
+    limit = request.radius_at(answer.size)
+    if answer.denser is not None and limit and (more := (answer.denser <= limit).sum() - len(answer.ids)) > 0:
+        log.warning(
+            f"Dropped {more:,} more match{'es' * int(more > 1)} within half a length of a nearer one. "
+            f"If events can follow so quickly, add --exclusion {answer.length // 4} and check them with show."
+        )
 
 
 def tell_nearest(finder: Finder, answer: Answer, request: Request) -> None:

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from datetime import datetime
 
@@ -83,3 +84,37 @@ def test_without_a_rate():
     assert (row["count"], row["matched"], np.isnan(row["per_hour"])) == (2, 2, True)
     with pytest.raises(tsbench.UsageError, match="--fs"):
         tsbench.find(data, "V=@170", length=60, table="hourly")
+
+
+def test_annotations_in_a_gap_are_not_scored():
+    record = heart("NNNNNN")
+    record.values[250:450] = np.nan
+    assert counts(signals_of(record), "N=@0.7s")[SCORES].to_numpy().tolist() == [[4, 4, 4, 1, 1]]
+
+
+@pytest.mark.parametrize(("lost", "value"), [(slice(5050, None), 0), (slice(5000, None, 50), np.nan)])
+def test_time_in_which_nothing_can_be_found_is_pointed_out(lost, value, caplog):
+    record = heart("N" * 100)
+    assert counts(signals_of(record), "N=@0.7s")["count"].item() == 100 and "too low" not in caplog.text
+    record.values[lost] = value
+    counts(signals_of(record), "N=@0.7s")
+    tsbench.discover(signals_of(record), length="0.6s", unusual=0)
+    assert len(re.findall(r"per_hour may be too low.* in (49|50)% of r:II", caplog.text)) == 2
+
+
+@pytest.mark.parametrize("options", [{}, {"stretch": "0.99:1.01"}])
+def test_a_run_quicker_than_the_exclusion_is_pointed_out(options, caplog):
+    values = np.random.default_rng(0).normal(size=4000) * 0.01 + np.sin(np.arange(4000) * np.pi / 20)
+    asked = {"fs": 100, "length": 100, "table": "counts", **options}
+    every = tsbench.find(values, "V=@400", exclusion=25, **asked)["count"].item()
+    assert every == 98 and not caplog.text.count("Dropped")
+    dropped = every - tsbench.find(values, "V=@400", **asked)["count"].item()
+    assert f"Dropped {dropped} more matches" in caplog.text and "--exclusion 25" in caplog.text
+
+
+def test_names_that_are_sought_in_different_channels_are_pointed_out(caplog):
+    data = signals_of(heart("NVNV", "a"), heart("NVNV", "b", "MLII"))
+    assert counts(data, ["V=a@1.7s", "N=b@0.7s"], channels="all")["count"].tolist() == [2, 2, 2, 2]
+    assert "not sought" not in caplog.text and "Dropped" not in caplog.text
+    counts(data, ["V=a@1.7s", "N=b@0.7s"])
+    assert "V is not sought in MLII" in caplog.text and "N is not sought in II" in caplog.text

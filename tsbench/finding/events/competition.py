@@ -42,6 +42,19 @@ def winners(bids: Sequence[Bid], offsets: np.ndarray, top: int | None, jobs: int
     return [(bid.hits[0][won], bid.hits[1][won]) for bid, won in zip(bids, shares, strict=True)]
 
 
+def at_half_exclusion(bids: Sequence[Bid], offsets: np.ndarray, jobs: int | None) -> np.ndarray:
+    """The scaled distances of the winners then. The flank of a match is no second event, so dips compete."""
+    halved = []
+    for bid in bids:
+        ids, distances = bid.hits
+        dips = np.diff(distances, prepend=np.inf) < 0
+        dips[1:] |= (apart := np.diff(ids) > 1)
+        dips[:-1] &= apart | (np.diff(distances) >= 0)
+        halved.append(bid._replace(hits=(ids[dips], distances[dips]), exclusion=bid.exclusion // 2))
+    won = zip(bids, winners(halved, offsets, None, jobs), strict=True)
+    return np.concatenate([distances * bid.scale for bid, (_, distances) in won])
+
+
 def _contest(bids: Sequence[Bid], offsets: np.ndarray, firsts: np.ndarray, stops: np.ndarray) -> Any:
     """Of these rows of each bid, the winners: whose each is, its row there, and its scaled distance."""
     parts = [(bid, slice(*ends)) for bid, *ends in zip(bids, firsts, stops, strict=True)]

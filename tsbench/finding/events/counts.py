@@ -1,16 +1,23 @@
 """How many events there are in each record and each hour, and how they agree with the annotations."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
+from tsbench.finding.channels import some_of
 from tsbench.finding.corpus import Corpus
 from tsbench.finding.events.kinds import Kind
 from tsbench.finding.labels import marks_of
 from tsbench.finding.times import Duration, Period, to_samples
+from tsbench.progress import log
+from tsbench.subsequence.windows import windows_in
 
 #: How far an event may be from its annotation: the match window of ANSI/AAMI EC57, and of WFDB's `bxb`.
 TOLERANCE = "150ms"
 _HOUR = 3600
+#: A rate that may be too low by more than this share gets a warning.
+_BLIND = 0.02
 
 
 def counts_table(
@@ -53,6 +60,23 @@ def hourly_table(corpus: Corpus, kinds: list[Kind], period: Period) -> pd.DataFr
     return pd.concat(tables, ignore_index=True)
 
 
+def tell_blind(corpus: Corpus, period: Period, length: int, channels: Sequence[int] | np.ndarray) -> None:
+    """Warn of counted time in which no event can be found. A few samples show whether a window is flat."""
+    runs, count = period.runs(corpus, channels), len(corpus.sizes)
+    firsts, stops = windows_in(corpus.samples, runs, length).pieces(length).T
+    flat = np.arange(len(firsts))
+    for offset in np.linspace(1, length - 1, 16).astype(int):
+        flat = flat[corpus.samples[firsts[flat] + offset] == corpus.samples[firsts[flat]]]
+    stops[flat] = firsts[flat]
+    seen = np.bincount(corpus.channel_of(firsts), stops - firsts, count) + length  # any record has its ends
+    blind = 1 - _share(seen, np.bincount(corpus.channel_of(runs[:, 0]), np.diff(runs)[:, 0], count))
+    if len(worst := np.flatnonzero((blind > _BLIND) & ~np.isnan(corpus.rates))):
+        where = some_of(f"{blind[c]:.0%} of {corpus.records[c]}:{corpus.names[c]}" for c in worst)
+        log.warning(
+            f"per_hour may be too low: the signal is flat, or too near a gap for a window, in {where}."
+        )
+
+
 def matched(
     events: np.ndarray, references: np.ndarray, lowest: np.ndarray, highest: np.ndarray
 ) -> np.ndarray:
@@ -81,7 +105,8 @@ def _scores(
     )
     scored = (marked > 0) & bool(kind.reference)
     bounds = np.array([period.bounds(corpus, channel) for channel in kind.channels])
-    references = references[np.searchsorted(bounds.ravel(), references, "right") % 2 == 1]
+    watched = period.runs(corpus, kind.channels).ravel()
+    references = references[np.searchsorted(watched, references, "right") % 2 == 1]
     if kind.left_out is not None:
         references = references[np.abs(references - kind.left_out) > length // 4]
     row = np.searchsorted(kind.channels, corpus.channel_of(references))
