@@ -128,3 +128,24 @@ def test_rounded_stamps_give_the_plain_rate(read, fs):
 def test_a_long_pause_is_counted_at_the_stated_rate(read):
     channel = read((ROW / 360 + 3600 * (ROW >= 1501)).round(3))
     assert (channel.fs, len(channel.values), channel.times) == (360, N + 3600 * 360, None)
+
+
+@pytest.mark.parametrize("form", ["%H:%M:%S.%f", "%I:%M:%S.%f %p"])
+@pytest.mark.parametrize(
+    ("start", "hours"), [("23:59:10.3", 0), ("23:59:10.3", 25), ("17:00", 15), ("00:00", 47.96)]
+)
+def test_the_days_of_a_pause_come_from_the_dates(tmp_path, form, start, hours):
+    steps = ROW + round(hours * 36_000) * (ROW >= 1500)
+    times = pd.Timestamp(f"2024-03-01 {start}") + pd.to_timedelta(100 * steps, "ms")
+    table = pd.DataFrame({"Date": times.strftime("%Y-%m-%d"), "Time": times.strftime(form), "x": X})
+    for columns in [["Date", "Time", "x"]] + [["Time", "x"]] * (not hours):
+        table[columns].to_csv(tmp_path / "a.csv", index=False)
+        (channel,) = load_signals(tmp_path / "a.csv").read("a")
+        assert channel.fs == 10 and np.flatnonzero(~np.isnan(channel.values)).tolist() == steps.tolist()
+
+
+def test_elapsed_times_do_not_follow_the_dates(tmp_path):
+    times = [f"00:{row // 60:02}:{row % 60:02}" for row in ROW]
+    table = pd.DataFrame({"Date": np.where(ROW < 1000, "2024-03-01", "2024-03-02"), "Time": times, "x": X})
+    table.to_csv(tmp_path / "a.csv", index=False)
+    assert len(load_signals(tmp_path / "a.csv").read("a")[0].values) == N

@@ -9,7 +9,7 @@ import numpy as np
 from tsbench.datasets.recordings.options import Reading
 from tsbench.datasets.recordings.signals import Annotations, Channel, NoRecording, distinct_names
 from tsbench.datasets.recordings.spacing import own_times, placed, spacing
-from tsbench.datasets.recordings.time_column import FEW, Axis, read_axis, start_of
+from tsbench.datasets.recordings.time_column import FEW, Axis, read_axis, start_of, with_days
 from tsbench.datasets.tables.layout import ID_NAME, LABEL_NAME
 from tsbench.datasets.tables.limits import check_size
 from tsbench.datasets.tables.table import Table
@@ -58,7 +58,8 @@ def table_channels(
     given = reading.fs or facts.rate
     positions, stamped, seconds = np.arange(len(rows)), None, None
     if axes:
-        positions, stamped, seconds = spacing(table, axes[0], rows, given, not reading.fs)
+        clock = with_days(axes[0], axes[1:])
+        positions, stamped, seconds = spacing(table, clock, rows, given, not reading.fs)
     check_size(f"{table.source}, with the gaps in its time,", (int(positions[-1]) + 1) * len(signals))
     values = [placed(table.column(j)[rows if len(rows) < len(filled) else ...], positions) for j in signals]
     fs, start = given or stamped, facts.start or start_of(axes)

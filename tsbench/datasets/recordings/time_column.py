@@ -168,14 +168,13 @@ def _written_axis(j: int, name: str, first: str, readings: list[np.ndarray]) -> 
     """From the `_readings` of clock times such as 20:21.6, or of dates."""
     (first,), known = _plain(np.array([first]), first), [~np.isnan(seconds) for seconds in readings]
     if _CLOCK.fullmatch(first):
-        seconds, clock = readings[0].copy(), readings[0][known[0]]
+        clock = readings[0][known[0]]
         # A clock starts again at midnight, and on the hour once a spreadsheet has cut 10:59:59.9 to 59:59.9.
         turn = 3600 if 3599 <= clock.max() <= 3600 and first.count(":") == 1 else _DAY
-        seconds[known[0]] += turn * np.cumsum(np.diff(clock, prepend=clock[0]) < -turn / 2)
         vague = len(readings) > 1 and known[1].sum() == len(clock)
         of_day = first.count(":") == 2 and 1 < clock[0] < _DAY and "elapsed" not in name.lower()
         start = datetime.combine(NO_DATE, time()) + timedelta(seconds=clock[0]) if of_day else None
-        return Axis(j, seconds, True, None if vague else 1.0, start)
+        return Axis(j, _running(readings[0], turn), True, None if vague else 1.0, start)
     if "days" in first:
         return Axis(j, readings[0], True, 1.0)
     # The wrong order of day and month fails on the 13th, and leaps by a month at midnight.
@@ -184,7 +183,32 @@ def _written_axis(j: int, name: str, first: str, readings: list[np.ndarray]) -> 
     ]
     best = [start for start, own in zip(_starts(first).values(), faults, strict=True) if own == min(faults)]
     start = best[0] if len(set(best)) == 1 else datetime.combine(NO_DATE, best[0].timetz())
-    return Axis(j, readings[faults.index(min(faults))], True, 1.0, start)
+    seconds = readings[faults.index(min(faults))]
+    return Axis(j, _running(seconds, _DAY) if best[0].date() == NO_DATE else seconds, True, 1.0, start)
+
+
+def _running(clock: np.ndarray, turn: int) -> np.ndarray:
+    """The seconds of a clock that starts again after each turn."""
+    seconds, known = clock.copy(), ~np.isnan(clock)
+    seconds[known] += turn * np.cumsum(np.diff(clock[known], prepend=-np.inf) < -turn / 2)
+    return seconds
+
+
+def with_days(clock: Axis, others: list[Axis]) -> Axis:
+    """A time of day, with the days that pass in a column of dates. A pause may hide those from the clock."""
+    start = clock.start or datetime.combine(NO_DATE, time())
+    dateless = clock.unit == 1 and start.date() == NO_DATE
+    for days in (axis.ticks for axis in others if dateless and axis.start and axis.unit == 1):
+        known = ~np.isnan(clock.ticks)
+        if not days[known].any() or (days[known] % _DAY).any():
+            continue
+        first = (start - datetime.combine(start, time(), start.tzinfo)).total_seconds()
+        turns, rest = np.divmod(clock.ticks - clock.ticks[known][0] + first + 1e-7, _DAY)
+        # A clock that begins at 0:00 may count the time elapsed, unless it starts again only with the date.
+        again = np.diff(days)[np.diff(rest) < -1]
+        if first or (len(again) and again.all()):
+            return replace(clock, ticks=clock.ticks + days - turns * _DAY)
+    return clock
 
 
 def start_of(axes: list[Axis]) -> datetime | None:
