@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tsbench.discovery.peaks import _averaged
+from tsbench.discovery.peaks import averaged
 
 
 @pytest.mark.parametrize("width", [1, 3, 7, 41])
@@ -11,4 +11,4 @@ from tsbench.discovery.peaks import _averaged
 def test_a_spike_leaves_no_trace_beyond_its_reach(width, size):
     values = np.r_[1e30, np.random.default_rng(0).random(size - 1)]
     windows = np.lib.stride_tricks.sliding_window_view(np.pad(values, width // 2, "edge"), width)
-    np.testing.assert_allclose(_averaged(values, width), windows.mean(axis=1))
+    np.testing.assert_allclose(averaged(values, width), windows.mean(axis=1))

@@ -37,14 +37,14 @@ def peaks_of(windows: Windows, jobs: int | None) -> tuple[np.ndarray, np.ndarray
 def _summits(samples: np.ndarray, n: int, first: int, stop: int, start: int) -> tuple[np.ndarray, np.ndarray]:
     """The local maxima, in one piece of a run, of the energy that is neither noise nor drift."""
     low, high = max(first, start - n), min(stop, start + _PIECE + n)
-    smooth = _averaged(samples[low:high].astype(np.float64), n // 48)
-    energy = _averaged(_averaged((smooth - _averaged(smooth, n // 6, 3)) ** 2, n // 6, 3), n // 12)
+    smooth = averaged(samples[low:high].astype(np.float64), n // 48)
+    energy = averaged(averaged((smooth - averaged(smooth, n // 6, 3)) ** 2, n // 6, 3), n // 12)
     ids = np.flatnonzero((energy[1:-1] > energy[:-2]) & (energy[1:-1] >= energy[2:])) + 1
     ids = ids[(ids >= start - low) & (ids < start + _PIECE - low)]
     return ids + low, np.sqrt(np.maximum(energy[ids], 0))
 
 
-def _averaged(values: np.ndarray, width: int, least: int = 1) -> np.ndarray:
+def averaged(values: np.ndarray, width: int, least: int = 1) -> np.ndarray:
     """A centred moving average. Each sum is the end of one block and the start of the next.
 
     So unlike a running sum, it carries no spike's rounding along.
