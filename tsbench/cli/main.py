@@ -99,5 +99,5 @@ def _sentence(error: Exception) -> str:
 def main() -> None:
     """Nearest-neighbour classification and subsequence search for time series."""
     # Collecting garbage while the libraries load, and again at exit, is a quarter of a short command's time.
-    gc.set_threshold(100_000, 50, 100)
+    gc.set_threshold(500_000, 50, 100)
     atexit.register(gc.freeze)

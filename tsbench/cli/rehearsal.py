@@ -124,7 +124,7 @@ def _perform(scenes: list[Scene], number: int, count: int) -> None:
         os._exit(0)
 
     threading.Thread(target=end_with_parent, daemon=True).start()
-    gc.set_threshold(100_000, 50, 100)
+    gc.set_threshold(500_000, 50, 100)
     for work in [step for scene in scenes for step in _steps(*scene)][number::count]:
         work()
 
