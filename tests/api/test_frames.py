@@ -44,6 +44,7 @@ def test_channels_are_paired_by_name():
 
 def test_time_runs_down_the_frames_of_a_dataset():
     data = tsbench.Dataset(FRAMES[:8], LABELS[:8], TURNED[8:], LABELS[8:])
+    assert data.channel_names == ("x", "y", "z")
     np.testing.assert_array_equal(np.concatenate([data.train, data.test]), VALUES)
 
 

@@ -149,3 +149,12 @@ def test_elapsed_times_do_not_follow_the_dates(tmp_path):
     table = pd.DataFrame({"Date": np.where(ROW < 1000, "2024-03-01", "2024-03-02"), "Time": times, "x": X})
     table.to_csv(tmp_path / "a.csv", index=False)
     assert len(load_signals(tmp_path / "a.csv").read("a")[0].values) == N
+
+
+@pytest.mark.parametrize(("stop", "resume"), [(30_000, 60_000), (29_900, 60_033)])
+def test_a_pause_among_stamps_in_whole_seconds_has_its_own_length(tmp_path, stop, resume):
+    kept = np.r_[:stop, resume:90_000]
+    stamps = pd.Timestamp("2024-03-01 10:00") + pd.to_timedelta(kept // 250, "s")
+    pd.DataFrame({"time": stamps, "ecg": np.sin(kept / 9)}).to_csv(tmp_path / "a.csv", index=False)
+    (channel,) = load_signals(tmp_path / "a.csv").channels()
+    np.testing.assert_array_equal(np.flatnonzero(~np.isnan(channel.values)), kept)

@@ -42,6 +42,7 @@ def held_cases(given: list[tuple[Any, Any]], groups: Any, id_column: Any) -> Cas
     else:
         order, named_sets = columns_of(given[0][0]), zip(given, sources, strict=True)
         cases = joined([array_cases(unframed(X, source, order), y, source) for (X, y), source in named_sets])
+        cases = replace(cases, channel_names=tuple(map(str, order)) if len(order) > 1 else ())
     if named:
         return cases
     heights = [len(series) for series, _ in given]

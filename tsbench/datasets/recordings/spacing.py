@@ -50,9 +50,19 @@ def spacing(
     error = (2 * drift.max() * math.sqrt(1 + pauses.sum()) + 4 * np.spacing(abs(stamps[-1]))) / span
     rate = roundest(1 / (step * unit), error + 1e-12) if unit else None
     if pauses.any():  # a long one would multiply the error of the measured step
-        skipped = np.where(pauses, np.rint(steps * (rate * unit if rate and unit else 1 / step)), 1)
-        positions = np.cumulative_sum(skipped, include_initial=True).clip(max=2**62).astype(np.int64)
+        positions = _positions(ticks, steps > usual / 10, pauses, rate * unit if rate and unit else 1 / step)
     return positions, rate, np.multiply(ticks, unit, out=ticks) if unit else None
+
+
+def _positions(ticks: np.ndarray, moving: np.ndarray, pauses: np.ndarray, rate: float) -> np.ndarray:
+    """Where rows share a stamp, it dates the first of them, unless a pause has cut their packet's start."""
+    heads = np.flatnonzero(np.append(True, moving))
+    at = heads.searchsorted(np.flatnonzero(pauses) + 1)
+    before, after, later = heads[at - 1], heads[at], heads[np.minimum(at + 1, len(heads) - 1)]
+    after = np.where((later > after + 1) & ~pauses[later - 1], later, after)
+    skipped = np.ones(len(pauses))
+    skipped[pauses] += np.maximum(np.rint((ticks[after] - ticks[before]) * rate) - (after - before), 1)
+    return np.cumulative_sum(skipped, include_initial=True).clip(max=2**62).astype(np.int64)
 
 
 def _rising(table: Table, axis: Axis, rows: np.ndarray, stamps: np.ndarray) -> tuple[np.ndarray, float]:
