@@ -49,6 +49,7 @@ CHANNELS = {
     "numbered": LONG.rename(columns={"x": "ch1", "y": "ch2", "z": "ch3"}),
     "numbered vaguely": LONG.rename(columns={"x": "f1", "y": "f2", "z": "f3"}),
     "named": shuffled(LONG).rename(columns={"x": "hip", "y": "knee", "z": "ankle"}),
+    "by day": LONG.sort_values(["t", "id"]).set_axis(["id", "day", "hip", "knee", "ankle", "label"], axis=1),
     "a row per value": TIDY,
     "pivoted in R": TIDY.rename(columns={"axis": "name"}),
     "numbers as text": LONG.astype({"y": str}),
@@ -84,10 +85,11 @@ def test_subjects_and_their_trials(load):
     assert load(frame.drop(columns="trial").assign(t=range(len(frame)))).checksum == expected
 
 
-def test_absent_steps_are_gaps_and_series_may_differ_in_length(load):
+@pytest.mark.parametrize("clock", [STEP, (STEP / 30).round(3), (STEP / 30).round(2), STEP * 1000 // 128])
+def test_absent_steps_are_gaps_and_series_may_differ_in_length(load, clock):
     series = X.copy()
     series[0, :, 4] = series[1, :, 8:] = np.nan
-    data = load(LONG.drop([4, 19, 20, 21]))
+    data = load(LONG.assign(t=clock).drop([4, 19, 20, 21]))
     assert (data.checksum, data.gaps) == (Dataset(series, LABELS).checksum, 3)
 
 
@@ -114,6 +116,15 @@ def test_a_table_that_may_be_either_kind_is_refused(load):
         load(frame)
     assert load(frame, id_column="id").checksum == Dataset(X, LABELS).checksum
     assert load(frame, id_column="none", group_column="none").length == 3
+
+
+def test_steps_under_an_unknown_name_never_pass_for_series(load):
+    with pytest.raises(DataError, match="--id-column id, and head any column of times `time`"):
+        load(LONG.sort_values(["t", "id"]).rename(columns={"t": "week"}))
+
+
+def test_irregular_times_make_no_gaps(load):
+    assert load(LONG.assign(t=STEP**1.5)).checksum == Dataset(X, LABELS).checksum
 
 
 def test_labels_given_apart_go_by_id_or_by_order():

@@ -142,8 +142,9 @@ def _places(owner: np.ndarray, times: np.ndarray | None) -> np.ndarray:
     strides = np.ones(len(owner) - 1)
     if times is not None and (inside := np.diff(owner) == 0).any():
         rises = np.diff(times)[inside]
-        ticks = rises / np.quantile(rises, 0.5, method="lower")
-        if (np.abs(ticks - np.maximum(1, np.rint(ticks))) < 0.01).all() and ticks.sum() <= 2 * len(ticks):
+        single = np.rint(rises / np.quantile(rises, 0.5, method="lower")) == 1
+        ticks = rises / rises[single].mean()  # times are rounded: at 30 Hz they rise by 0.033 or 0.034
+        if (np.abs(ticks - np.maximum(1, np.rint(ticks))) < 0.25).all() and ticks.sum() <= 2 * len(ticks):
             strides[inside] = np.rint(ticks)
     return np.r_[0, np.cumsum(strides)].astype(np.intp)
 

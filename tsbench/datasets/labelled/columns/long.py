@@ -37,6 +37,9 @@ def long_series(roles: Roles) -> Gathered | None:
     # Melting a wide table leaves its columns' names, t0, t1, t2 or those of channels, in one of these.
     melted = [c for c in described if c.words in ("variable", "name", "key")]
     times += [c for c in melted if all(map(STEP.fullmatch, c.names))]
+    ids = [c for c in free if c in roles.ids and c not in counters and c.count < max(grid.heights)]
+    ids += filter(None, [roles.group])
+    times = times or [c for c in counters if c not in ids and _counts_steps(c, ids)]
     kinds = [
         c for c in described if CHANNEL_COLUMN.fullmatch(c.words) or (c in melted and "value" in grid.header)
     ]
@@ -82,6 +85,14 @@ def _steadiness(column: Column) -> float:
     return float(np.mean(np.diff(column.codes) == 0)) if len(column.codes) > 1 else 0
 
 
+def _counts_steps(column: Column, keys: list[Column]) -> bool:
+    """Whether the keys make series, of seven rows on average, that share its numbers and repeat none."""
+    grid = column.grid
+    shared = column.is_whole and 2 * column.count <= len(grid)
+    runs = shared and 7 * (grid.numbering(keys).max() + 1) <= len(grid)
+    return bool(runs and grid.numbering([*keys, column]).max() + 1 == len(grid))
+
+
 def _names_channels(column: Column) -> bool:
     """Whether a column under `signal` or `sensor` names channels, and is not itself one."""
     if column.is_text or not column.is_discrete:
@@ -105,10 +116,12 @@ def _seems_long(roles: Roles, keys: list[Column], times: list[Column], numeric: 
         return bool(times)
     if sum(not c.is_discrete or _steadiness(c) < 0.5 for c in numeric) == 1:
         return True  # one measurement makes no series of a row
-    if few and min(map(_steadiness, keys)) > 0.85:  # as in runs of seven rows or more
+    in_runs = min(map(_steadiness, keys)) > 0.85  # of seven rows or more
+    if few and (in_runs or any(_counts_steps(c, keys) for c in numeric)):
         raise DataError(
             f"{roles.grid.source}: each row may be a series of {len(numeric)} values, or one time step of as "
-            f"many channels. For series, give --id-column none. For steps, give --id-column {keys[0].name}."
+            f"many channels. For series, give --id-column none. For steps, give --id-column {keys[0].name}, "
+            "and head any column of times `time`."
         )
     return False
 
