@@ -72,6 +72,29 @@ def test_a_faulty_table_is_refused_with_its_cause(saved, text, message):
         tsbench.compare(saved(text))
 
 
+def test_a_word_in_a_name_never_turns_scores_around(saved):
+    with pytest.raises(tsbench.DataError, match="'DTW acc' says accuracy"):
+        tsbench.compare(errors=saved("dataset,DTW acc,DTW gyro\nx,.1,.2\ny,.1,.3\n"))
+    with pytest.raises(tsbench.DataError, match="'Error-correcting' says error"):
+        tsbench.compare(saved("dataset,Error-correcting,DTW\nx,.9,.8\ny,.9,.7\n"))
+    with pytest.raises(tsbench.DataError, match="--errors"):
+        tsbench.compare(saved("dataset,a,b\nx,.1,.2\ny,.1,.3\n", "acc_errors.csv"))
+    mixed = tsbench.compare(saved("dataset,a error,b\nx,.1,.8\ny,.1,.8\n"))
+    assert mixed["mean_accuracy"].tolist() == pytest.approx([0.9, 0.8])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "dataset,a,a std err,b,b_std\nx,.9,.03,.8,.02\ny,.9,.03,.8,.02\n",
+        "dataset,method,error,accuracy\nx,a,.03,.9\nx,b,.02,.8\n",
+    ],
+)
+def test_error_bars_are_no_scores(saved, text):
+    summary = tsbench.compare(saved(text)).set_index("method")
+    assert summary["mean_accuracy"].to_dict() == pytest.approx({"a": 0.9, "b": 0.8})
+
+
 def test_it_says_which_datasets_a_method_lacks(saved, caplog):
     summary = tsbench.compare([saved(CLEAN), saved("dataset,accuracy\nadiac,0.95\nGun_Point,0.7\n", "c.csv")])
     assert "c lacks Mine" in caplog.text

@@ -54,6 +54,7 @@ _FACT = re.compile(
     r"(n[ _]?|#\s*)?(train|test|class(es)?|length|size|window|time|seconds)([ _]?(size|s))?", re.I
 )
 _TOTAL = re.compile(r"(mean|average|avg|median|total|sum|std|sd|wins?|ranks?|best)\b.*", re.I)
+_SPREAD = re.compile(r".+[ _(](sd|std?[ _.]*(dev|err(or)?)|std|standard[ _](deviation|error))\W*", re.I)
 # tsml-eval ends a table's name with its statistic. Its F1 is weighted, or of the smaller class alone.
 _TSML_OTHER = re.compile(
     r"(^|_)(auroc|logloss|nll|sensitivity|specificity|(?<!macro_)f1|\w*time|memoryusage|ranks|p_values)(_mean)?$",
@@ -104,7 +105,7 @@ def scores_in(sheet: ScoreSheet, metric: Metric, kind: str | None) -> pd.DataFra
 def _long(sheet: ScoreSheet, key: str, metric: Metric, kind: str | None) -> pd.DataFrame:
     """A row per score, as `classify` writes them."""
     columns = _of_metric(sheet, sheet.columns(_SCORE), metric)
-    score = "error_rate" if "error_rate" in columns else columns[0]
+    score = "error_rate" if "error_rate" in columns else next(filter(metric_in, columns), columns[0])
     rows = pd.DataFrame({"dataset": sheet.text(key), "method": sheet.title, "edition": sheet.text("edition")})
     if "method" in sheet.cells:
         rows["method"] = sheet.text("method")
@@ -145,7 +146,9 @@ def _our_own(sheet: ScoreSheet, rows: pd.DataFrame) -> pd.DataFrame:
 def _wide(sheet: ScoreSheet, key: str, metric: Metric, kind: str | None) -> pd.DataFrame:
     """A column per method; or per resample of one method; or, turned on its side, per dataset."""
     numeric = [name for name in sheet.cells if name != key and sheet.is_numeric(name)]
-    columns = [name for name in numeric if not any(p.fullmatch(name) for p in (_FACT, ID_NAME, _TOTAL))]
+    columns = [
+        name for name in numeric if not any(p.fullmatch(name) for p in (_FACT, ID_NAME, _TOTAL, _SPREAD))
+    ]
     if not columns:
         return pd.DataFrame(columns=["score"])
     columns = _of_metric(sheet, columns, metric)
@@ -228,10 +231,15 @@ def _fractions(sheet: ScoreSheet, columns: list[str], kind: str | None) -> pd.Da
         name: "error" if _ERROR.search(name) else "accuracy" if metric_in(name) else kind for name in columns
     }
     unsaid = [name for name in columns if not said[name]]
-    if (
-        unsaid
-        and not metric_in(sheet.title)
-        and (_ERROR.search(sheet.title) or not np.nanmedian(values[unsaid]) > 0.5)
+    # A method's name may hold such a word by chance, as "DTW acc" and "error-correcting codes" do.
+    for name in (name for name in columns if not _SCORE.fullmatch(name)):
+        if said[name] != kind if kind else unsaid and said[name] == "error" and values[name].median() > 0.5:
+            raise DataError(
+                f"{sheet.place}: the name {name!r} says {said[name]}, unlike the rest of the table. "
+                "Rename it, or put it in a table of its own."
+            )
+    if unsaid and (
+        _ERROR.search(sheet.title) or not (metric_in(sheet.title) or np.nanmedian(values[unsaid]) > 0.5)
     ):
         raise DataError(
             f"{sheet.place} may hold error rates, and not accuracies. Say which: "
