@@ -236,7 +236,7 @@ def _fractions(sheet: ScoreSheet, columns: list[str], kind: str | None) -> pd.Da
         if said[name] != kind if kind else unsaid and said[name] == "error" and values[name].median() > 0.5:
             raise DataError(
                 f"{sheet.place}: the name {name!r} says {said[name]}, unlike the rest of the table. "
-                "Rename it, or put it in a table of its own."
+                "If that is by chance, rename it. Otherwise give it a table of its own."
             )
     if unsaid and (
         _ERROR.search(sheet.title) or not (metric_in(sheet.title) or np.nanmedian(values[unsaid]) > 0.5)
