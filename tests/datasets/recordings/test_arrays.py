@@ -113,3 +113,12 @@ def test_matlab_files_from_physionets_tools(tmp_path):
     check(channels(tmp_path / "a.mat"), ["II"])
     savemat(tmp_path / "b.mat", {"val": np.array([[5, -32768, 7]], np.int16)}, format="4")
     np.testing.assert_array_equal(channels(tmp_path / "b.mat")[0].values, [5, np.nan, 7])
+
+
+def test_the_levels_of_an_index_give_times_and_subjects():
+    paused = FRAME.set_axis(DATES).drop(DATES[100:200])
+    lead, _ = channels(pd.concat({"a": paused}, names=["subject", "when"]))
+    assert (lead.fs, np.flatnonzero(np.isnan(lead.values)).tolist()) == (250, list(range(100, 200)))
+    for subjects in ("ab", (1, 2)):
+        with pytest.raises(DataError, match="another recording starts here"):
+            channels(pd.concat(dict.fromkeys(subjects, FRAME), names=["subject", None]))

@@ -16,7 +16,7 @@ from tsbench.datasets.recordings.signals import Channel, NoRecording
 from tsbench.datasets.recordings.tabular import Facts, roughness, table_channels
 from tsbench.datasets.recordings.time_column import FEW
 from tsbench.datasets.tables.binary import decoding, read_arrays
-from tsbench.datasets.tables.layout import TIME_NAME
+from tsbench.datasets.tables.layout import ID_NAME, TIME_NAME
 from tsbench.datasets.tables.limits import check_size
 from tsbench.datasets.tables.table import Table, frame_table
 from tsbench.errors import DataError, some, unknown_name
@@ -73,17 +73,18 @@ def array_channels(
 def frame_channels(
     frame: Any, source: str, record: str, reading: Reading, queries: bool = False, stored: bool = False
 ) -> list[Channel]:
-    """A DataFrame or Series, read as a table. An index of times or durations, or named time, is its time."""
+    """A DataFrame or Series, read as a table. The times and subjects in its index are columns too."""
     import pandas as pd
 
     frame = frame.to_frame(frame.name or "0") if isinstance(frame, pd.Series) else frame
     if frame.empty:
         raise NoRecording(f"{source} is empty.")
-    index = frame.index
-    named = TIME_NAME.fullmatch(re.sub(r"[ _]\(?[mun]?s\)?$", "", str(index.name)))
-    if index.dtype.kind in "mM" or named or (index.name and index.name == reading.time_column):
-        frame = frame.reset_index(names=index.name or "time", allow_duplicates=True)
     frame, times = frame.copy(deep=False), {}
+    for level in map(frame.index.get_level_values, reversed(range(frame.index.nlevels))):
+        name = str(level.name or None)
+        timed = level.dtype.kind in "mM" or TIME_NAME.fullmatch(re.sub(r"[ _]\(?[mun]?s\)?$", "", name))
+        if timed or name == reading.time_column or (ID_NAME.fullmatch(name) and level.has_duplicates):
+            frame.insert(0, level.name or "time", level, allow_duplicates=True)
     for j in [j for j, dtype in enumerate(frame.dtypes) if dtype.kind in "mM"]:
         # As numbers, since writing millions of dates and reading them again takes minutes.
         if len(known := frame.iloc[:, j].dropna()):
