@@ -255,3 +255,21 @@ def test_channels_out_of_step_are_refused():
         tsbench.find(signals, "II+V1@9", length=40)
     with pytest.raises(UsageError, match="single channels"):
         tsbench.build_index(signals_of(*two_leads()), 40).top("II+V1@9")
+
+
+def test_a_record_out_of_step_does_not_stop_the_others(caplog):
+    odd = heart("NN", "odd"), heart("NN", "odd", "V1", fs=50)
+    signals = signals_of(*odd, heart("NVN"), heart("NVN", name="V1"))
+    counts = tsbench.find(signals, "N=r:II+V1@70", length=60, table="counts")
+    assert counts[["record", "channel", "count"]].to_numpy().tolist() == [["r", "II+V1", 2]]
+    assert "II and V1 of record odd differ in rate" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("names", "taken"), [(["01", "02"], [1, 0]), ([0, 1], [1, 0]), (list("123"), [2, 1]), ([2, 1], [0, 1])]
+)
+def test_columns_named_by_numbers_are_matched_by_name(names, taken):
+    frame = pd.DataFrame({name: walk(seed) for seed, name in enumerate(names)})
+    (hit,) = tsbench.find(frame, frame.iloc[500:560, taken], top=1).itertuples()
+    assert (hit.start, hit.distance) == (500, pytest.approx(0, abs=1e-6))
+    assert set(hit.channel.split("+")) == {str(names[at]) for at in taken}

@@ -88,6 +88,8 @@ def read_sought(
         series = read_queries(np.asanyarray(item).T if tall else item, **reading)
         queries = _from_series([band.apply(one) for one in series] if band else series, length)
         if tall:
+            if (labels := list(getattr(item, "columns", ()))) != list(range(len(labels))):
+                queries = tuple(replace(q, channel=str(n)) for q, n in zip(queries, labels, strict=True))
             queries = (stacked(queries, "query" if len(items) == 1 else str(len(sought))),)
         abreast = len(series) <= _CHANNELS and all(one.name.isdigit() and not one.in_row for one in series)
         abreast &= not isinstance(item, list | tuple)
@@ -239,6 +241,10 @@ def _columns(sought: Sought, corpus: Corpus, channels: Names) -> list[Query]:
     queries, sets = list(sought.queries), joined_in(corpus, channels)
     if len(queries) == 1:
         return queries
+    numbered = [query.name for query in queries]  # they are names, unless they only count the columns
+    counting = numbered == list(map(str, range(len(queries))))
+    if sought.abreast and not counting and set(numbered) <= set(corpus.names):
+        queries = [replace(query, channel=query.name) for query in queries]
     names, title = [query.channel or "" for query in queries], sought.file.stem if sought.file else "query"
     for wanted in sets:
         if all(found := [spelled(name, names) for name in wanted]):
@@ -246,11 +252,12 @@ def _columns(sought: Sought, corpus: Corpus, channels: Names) -> list[Query]:
     if sets and len(sets[0]) == len(queries):
         return [stacked(queries, title)]
     if channels is not None or len({(query.length, repr(query.fs)) for query in queries}) > 1:
-        return queries
+        return list(sought.queries)
     for numbers in by_record(corpus).values():
         own = list(corpus.names[numbers])
         order = [own.index(at[0]) for name in names if (at := spelled(name, own))]
         if len(set(order)) == len(queries) or (sought.abreast and len(own) == len(queries)):
+            order *= len(order) == len(queries)
             query = stacked([queries[at] for at in np.argsort(order)] if order else queries, title)
             shown = f"the channels {JOIN.join(query.joined)}" if order else f"{len(own)} channels"
             log.info(f"The query has {shown}. With --channels all, each is a query.")

@@ -9,6 +9,7 @@ from tsbench.arguments import listed
 from tsbench.errors import DataError, UsageError, unknown_name
 from tsbench.finding.channels import Names, by_record, matching, some_of, spelled
 from tsbench.finding.corpus import Corpus
+from tsbench.progress import log
 from tsbench.subsequence.windows import Windows, shared_runs
 
 JOIN = "+"
@@ -77,15 +78,22 @@ def join(corpus: Corpus, own: Sequence[str], count: int, channels: Names, record
     """The corpus for a query of `count` channels, whose `own` names may be unknown."""
     sets, kept = _sets(corpus, own, count, channels), matching("record", records, corpus.records)
     chosen = matching("channel", channels, corpus.names) if not sets else []
-    members, numbers_of = [], by_record(corpus)
+    members, faults, numbers_of = [], [], by_record(corpus)
     for numbers in map(numbers_of.__getitem__, kept):
         names = list(corpus.names[numbers])
         for wanted in sets or [[name for name in names if name in chosen]]:
             found = [numbers[names.index(at[0])] for name in wanted if (at := spelled(name, names))]
             if len(found) == len(wanted) == count:
-                check_in_step(corpus, found)
-                members.append(found)
-                break
+                try:
+                    check_in_step(corpus, found)
+                    members.append(found)
+                    break
+                except DataError as fault:
+                    faults.append(fault)
+    if faults and not members:
+        raise faults[0]
+    if faults:
+        log.warning(f"Passed over the channels that cannot be joined: {faults[0]}")
     if not members:
         has = f"the channels {' or '.join(map(JOIN.join, sets))}" if sets else f"just {count} such channels"
         raise UsageError(
