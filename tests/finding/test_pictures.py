@@ -115,3 +115,21 @@ def test_a_long_strip_keeps_every_peak():
 def test_wrong_calls_of_show(ward, options, error, message):
     with pytest.raises(error, match=message):
         tsbench.show(ward, **options)
+
+
+def test_a_strips_legend_names_each_kind_once():
+    events = pd.DataFrame({"record": "r", "channel": ["II", "II", "V1"], "event": [100, 200, 100]})
+    figure = tsbench.show(signals_of(heart("NN"), heart("NN", name="V1")), events=events.assign(example="N"))
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == ["found N (1 to 2)"]
+
+
+def test_a_strip_inside_a_pause_says_so():
+    lead = heart("NNNN")
+    lead.values[100:400] = np.nan
+    assert "No valid samples: a pause or a gap" in texts(tsbench.show(signals_of(lead), 150, length=100))
+
+
+def test_events_whose_names_look_like_formulas_are_drawn(tmp_path):
+    data = signals_of(heart("NVN", name="-aVR"), heart("NVN"))
+    tsbench.find(data, {"+ve": "-aVR+II@70"}, length=60, out=tmp_path, plot=False)
+    assert "found +ve (2)" in texts(tsbench.show(data, events=tmp_path))

@@ -12,7 +12,7 @@ from tsbench.errors import DataError, UsageError
 from tsbench.finding.corpus import Corpus
 from tsbench.finding.events.kinds import Kind
 from tsbench.finding.patterns.joined import parts_of
-from tsbench.output.tables import as_text
+from tsbench.output.tables import unguarded
 from tsbench.progress import log
 
 #: A run's folder stands for the first of these that it holds.
@@ -51,7 +51,7 @@ def read_events(events: Any) -> pd.DataFrame:
     if not isinstance(events, pd.DataFrame):
         raise UsageError("The events must be a table that find or discover gave, or the path of one.")
     table = events.rename(columns=lambda name: str(name).strip().lower()).astype(object)
-    table = table.where(table.notna(), "")
+    table = table.where(table.notna(), "").map(lambda cell: unguarded(str(cell)))
     if not {"record", "channel", "event"} <= set(table):
         raise DataError(
             f"{source} needs the columns record, channel and event at its top, as find and discover give it."
@@ -81,7 +81,7 @@ def kinds_in(corpus: Corpus, events: pd.DataFrame, channels: np.ndarray) -> list
     for channel in channels:
         own = events["event"].between(0, corpus.sizes[channel] - 1)
         for column, name in (("record", corpus.records[channel]), ("channel", corpus.names[channel])):
-            own &= events[column].isin([name, as_text(name)])
+            own &= events[column] == name
         ids[own] = corpus.offsets[channel] + events["event"][own]
     if len(events) and (ids < 0).all():
         record, channel = events.iloc[0][["record", "channel"]]

@@ -1,11 +1,14 @@
 """A stretch of signal with its annotations above it, and events below."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from tsbench.finding.corpus import Corpus
 from tsbench.finding.events.kinds import Kind
@@ -33,10 +36,7 @@ def plot_strips(corpus: Corpus, spans: np.ndarray, kinds: Sequence[Kind], stem: 
             axes.set_ylabel(shortened(corpus.names[channel], 18))
             axes.grid(axis="x", color="0.92")
             axes.set_axisbelow(True)
-        keys = {
-            text: key for axes in rows for key, text in zip(*axes.get_legend_handles_labels(), strict=True)
-        }
-        if keys:
+        if keys := _keys(rows):
             legend = canvas.legend(
                 list(keys.values())[:24], list(keys)[:24], loc="outside lower center", ncols=6
             )
@@ -47,6 +47,20 @@ def plot_strips(corpus: Corpus, spans: np.ndarray, kinds: Sequence[Kind], stem: 
         )
         rows[0].set_title(f"Record {shortened(corpus.records[channels[0]], 60)}", loc="left")
     return canvas
+
+
+def _keys(rows: np.ndarray) -> dict[str, Artist]:
+    """One for each kind of mark, with the range of its counts where the strips differ."""
+    keys, counts = {}, defaultdict(set)
+    for key, text in (pair for axes in rows for pair in zip(*axes.get_legend_handles_labels(), strict=True)):
+        if isinstance(key, Line2D):
+            text = text.rpartition(" (")[0]
+            counts[text].add(np.size(key.get_xdata()))
+        keys[text] = key
+    ranges = {
+        text: " to ".join(f"{n:,}" for n in sorted({min(own), max(own)})) for text, own in counts.items()
+    }
+    return {f"{text} ({ranges[text]})" if text in ranges else text: key for text, key in keys.items()}
 
 
 def draw_strip(
@@ -90,7 +104,9 @@ def _draw_signal(axes: Axes, corpus: Corpus, first: int, stop: int) -> tuple[flo
         lows, highs = np.fmin.reduceat(values, cuts), np.fmax.reduceat(values, cuts)
         axes.fill_between(positions(corpus, first + cuts), lows, highs, color="0.25", linewidth=0.4)
         values = np.r_[lows, highs]
-    values = values[np.isfinite(values)]
+    if not len(values := values[np.isfinite(values)]):
+        axes.text(0.5, 0.5, "No valid samples: a pause or a gap", ha="center", transform=axes.transAxes)
+        axes.set_yticks([])
     return (float(values.min()), float(values.max())) if len(values) else (0, 0)
 
 
