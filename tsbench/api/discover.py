@@ -58,7 +58,9 @@ def discover(
     period.tell_elapsed(corpus)
     groups = channel_groups(corpus, channels, records)
     if formats and len(groups) > 1:
-        raise UsageError("An export holds the events of one channel. Choose it with --channels.")
+        raise UsageError(
+            "An export holds the events of one channel at one rate. Choose it with --channels and --records."
+        )
     surveys = survey(corpus, groups, period, length, shapes, unusual, jobs)
 
     tables = {"discover": overview_table(corpus, surveys), "events": events_table(corpus, surveys)}

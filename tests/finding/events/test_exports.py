@@ -109,3 +109,9 @@ def test_wfdb_scores_record_119(archives, tmp_path):
     marks = wfdb.read_annotations(record, annotator="atr"), read_wfdb(tmp_path / "wfdb/119")
     score = compare_annotations(*(m.sample[np.array(m.symbol) == "V"] for m in marks), 54)
     assert (score.tp, score.fp, score.fn) == (444, 0, 0)
+
+
+def test_names_beyond_latin_1_stay_distinct_in_wfdb_notes(ward, tmp_path):
+    examples = {"\u03b1": "a:II@1.6s", "\u03b2": "a:II@0.8s"}
+    tsbench.find(ward, examples, length="0.6s", export="wfdb", out=tmp_path, plot=False)
+    assert read_wfdb(tmp_path / "wfdb/a").aux_note == [r"\u03b2", r"\u03b1"] * 2

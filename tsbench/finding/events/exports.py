@@ -88,7 +88,7 @@ def _write_wfdb(corpus: Corpus, kinds: list[Kind], record: str, events: pd.DataF
         for kind in kinds
     ]
     notes = [
-        "" if kind.name == symbol else kind.name.encode("latin-1", "replace")[:255].decode("latin-1")
+        "" if kind.name == symbol else kind.name.encode("latin-1", "backslashreplace")[:255].decode("latin-1")
         for kind, symbol in zip(kinds, symbols, strict=True)
     ]
     channels, first = events["channel"].to_numpy(), int(np.argmax(corpus.records == record))
