@@ -122,3 +122,12 @@ def test_the_levels_of_an_index_give_times_and_subjects():
     for subjects in ("ab", (1, 2)):
         with pytest.raises(DataError, match="another recording starts here"):
             channels(pd.concat(dict.fromkeys(subjects, FRAME), names=["subject", None]))
+
+
+@pytest.mark.parametrize(("name", "scale"), [("Time [s]", 1), ("t (ms)", 1000), ("seconds_elapsed", 1)])
+def test_an_index_is_the_time_under_any_name_that_a_column_would_be(name, scale):
+    kept = np.r_[:400, 600:1000]
+    frame = pd.DataFrame({"ecg": np.sin(kept / 9)}, index=pd.Index(kept / 100 * scale, name=name))
+    (channel,) = load_signals(frame).channels()
+    assert channel.fs == 100
+    np.testing.assert_array_equal(np.flatnonzero(~np.isnan(channel.values)), kept)

@@ -14,9 +14,9 @@ import numpy as np
 from tsbench.datasets.recordings.options import Reading
 from tsbench.datasets.recordings.signals import Channel, NoRecording
 from tsbench.datasets.recordings.tabular import Facts, roughness, table_channels
-from tsbench.datasets.recordings.time_column import FEW
+from tsbench.datasets.recordings.time_column import FEW, read_axis
 from tsbench.datasets.tables.binary import decoding, read_arrays
-from tsbench.datasets.tables.layout import ID_NAME, TIME_NAME
+from tsbench.datasets.tables.layout import ID_NAME
 from tsbench.datasets.tables.limits import check_size
 from tsbench.datasets.tables.table import Table, frame_table
 from tsbench.errors import DataError, some, unknown_name
@@ -82,7 +82,9 @@ def frame_channels(
     frame, times = frame.copy(deep=False), {}
     for level in map(frame.index.get_level_values, reversed(range(frame.index.nlevels))):
         name = str(level.name or None)
-        timed = level.dtype.kind in "mM" or TIME_NAME.fullmatch(re.sub(r"[ _]\(?[mun]?s\)?$", "", name))
+        timed = level.dtype.kind in "mM" or (
+            level.name and _is_time(level[:1000].to_frame(name=name), source)
+        )
         if timed or name == reading.time_column or (ID_NAME.fullmatch(name) and level.has_duplicates):
             frame.insert(0, level.name or "time", level, allow_duplicates=True)
     for j in [j for j, dtype in enumerate(frame.dtypes) if dtype.kind in "mM"]:
@@ -93,6 +95,11 @@ def frame_channels(
     # As in an array, nothing in a DataFrame is guessed from its shape. A file is read as any table is.
     facts = None if stored else Facts("a DataFrame")
     return table_channels(replace(frame_table(frame, source), times=times), record, reading, facts, queries)
+
+
+def _is_time(column: Any, source: str) -> bool:
+    axis = read_axis(frame_table(column, source), 0)
+    return bool(axis and axis.is_time)
 
 
 def read_stored(path: Path, record: str, reading: Reading, queries: bool) -> list[Channel]:
