@@ -233,7 +233,9 @@ def _fractions(sheet: ScoreSheet, columns: list[str], kind: str | None) -> pd.Da
     unsaid = [name for name in columns if not said[name]]
     # A method's name may hold such a word by chance, as "DTW acc" and "error-correcting codes" do.
     for name in (name for name in columns if not _SCORE.fullmatch(name)):
-        if said[name] != kind if kind else unsaid and said[name] == "error" and values[name].median() > 0.5:
+        contradicts = kind and said[name] != kind
+        among_accuracies = unsaid and said[name] == "error" and values[name].median() > 0.5
+        if contradicts or among_accuracies:
             raise DataError(
                 f"{sheet.place}: the name {name!r} says {said[name]}, unlike the rest of the table. "
                 "If that is by chance, rename it. Otherwise give it a table of its own."

@@ -257,9 +257,9 @@ def _columns(sought: Sought, corpus: Corpus, channels: Names) -> list[Query]:
         own = list(corpus.names[numbers])
         order = [own.index(at[0]) for name in names if (at := spelled(name, own))]
         if len(set(order)) == len(queries) or (sought.abreast and len(own) == len(queries)):
-            order *= len(order) == len(queries)
-            query = stacked([queries[at] for at in np.argsort(order)] if order else queries, title)
-            shown = f"the channels {JOIN.join(query.joined)}" if order else f"{len(own)} channels"
+            named = len(order) == len(queries)
+            query = stacked([queries[at] for at in np.argsort(order)] if named else queries, title)
+            shown = f"the channels {JOIN.join(query.joined)}" if named else f"{len(own)} channels"
             log.info(f"The query has {shown}. With --channels all, each is a query.")
             return [query]
     return queries

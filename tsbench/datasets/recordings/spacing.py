@@ -50,8 +50,15 @@ def spacing(
     error = (2 * drift.max() * math.sqrt(1 + pauses.sum()) + 4 * np.spacing(abs(stamps[-1]))) / span
     rate = roundest(1 / (step * unit), error + 1e-12) if unit else None
     if pauses.any():  # a long one would multiply the error of the measured step
-        positions = _positions(ticks, steps > usual / 10, pauses, rate * unit if rate and unit else 1 / step)
+        positions = _positions(
+            ticks, _moving(steps, usual), pauses, rate * unit if rate and unit else 1 / step
+        )
     return positions, rate, np.multiply(ticks, unit, out=ticks) if unit else None
+
+
+def _moving(steps: np.ndarray, usual: float) -> np.ndarray:
+    """Which steps lead to another packet of rows. The others stay within one."""
+    return steps > usual / 10
 
 
 def _positions(ticks: np.ndarray, moving: np.ndarray, pauses: np.ndarray, rate: float) -> np.ndarray:
@@ -96,7 +103,7 @@ def _mean_step(
 ) -> tuple[float, np.ndarray, float]:
     """The step a row outside the pauses, how far the stamps drift from that pace, and the time measured."""
     elapsed, counted = ticks[1:], np.arange(1.0, len(ticks))
-    if not (moving := steps > usual / 10).all() or pauses.any():
+    if not (moving := _moving(steps, usual)).all() or pauses.any():
         heads = np.flatnonzero(np.append(moving[0], moving))  # the first row of each packet
         if not (kept := ~pauses[heads[1:] - 1]).any():
             return ticks[-1] / len(steps), np.array([usual]), ticks[-1]

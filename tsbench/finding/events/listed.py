@@ -50,7 +50,8 @@ def read_events(events: Any) -> pd.DataFrame:
             raise DataError(f"{file} cannot be read as the CSV file of a run: {error}") from error
     if not isinstance(events, pd.DataFrame):
         raise UsageError("The events must be a table that find or discover gave, or the path of one.")
-    table = events.rename(columns=lambda name: str(name).strip().lower()).astype(object)
+    table = events.rename(columns=lambda name: str(name).strip().lower())
+    table = table.loc[:, table.columns.isin(["record", "channel", "event", *_NAMES])].astype(object)
     table = table.where(table.notna(), "").map(lambda cell: unguarded(str(cell)))
     if not {"record", "channel", "event"} <= set(table):
         raise DataError(
